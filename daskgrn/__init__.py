@@ -1,0 +1,1 @@
+"""Gene regulatory networks from single-cell data."""

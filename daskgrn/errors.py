@@ -1,0 +1,17 @@
+"""The errors that daskgrn raises on purpose. Each message is one line: the cause, then the fix."""
+
+
+class DaskgrnError(Exception):
+    """A failure that the message explains without a traceback."""
+
+
+class InputError(DaskgrnError, ValueError):
+    """A mistake in the user's data or options."""
+
+
+class StoreError(DaskgrnError):
+    """A stored run is unfinished, damaged, or taken over by another run."""
+
+
+class TaskError(DaskgrnError):
+    """A task kept failing. Finished blocks are kept, so the same command resumes."""
