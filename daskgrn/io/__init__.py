@@ -1,0 +1,1 @@
+"""Readers of matrices, lists and tables, and writers of edge files."""

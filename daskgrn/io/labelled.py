@@ -1,0 +1,245 @@
+"""Tables of numbers with labels around them: what text, Parquet and DataFrames share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from daskgrn.errors import InputError
+from daskgrn.io.dataset import Dataset, Layer, Matrix
+from daskgrn.io.headings import heads_labels, kind_named
+from daskgrn.io.matrices import in_memory
+from daskgrn.io.names import NameIndex, as_names, printable, some, unique_genes
+from daskgrn.io.numbers import fault, is_number, is_text
+from daskgrn.io.orientation import judge, orient, refuse_transposed
+
+_TOTALS = ("total", "totals", "grand total", "sum")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What each column of a table is for, by position."""
+
+    labels: int | None
+    gene_names: int | None
+    dropped: list[int]
+    numbers: list[int]
+
+
+def assign_roles(
+    name: str,
+    header: Sequence[str],
+    textual: Sequence[bool],
+    first_values: Callable[[int], Sequence[str]],
+    gene_names: str | None,
+    drop_columns: Sequence[str],
+    *,
+    find_labels: bool = True,
+) -> Roles:
+    """Find the column of labels, and stop at any other column of text."""
+    dropped = _columns_named(name, header, drop_columns, "--drop-columns")
+    named = _columns_named(name, header, [gene_names] if gene_names else [], "--gene-names")
+    rest = sorted(set(range(len(header))) - {*dropped, *named})
+    text = [at for at in rest if textual[at]]
+    labels = None
+    if find_labels and rest:
+        first = rest[0]
+        if textual[first] or heads_labels(header[first]) or _counts_rows(first_values(first)):
+            labels = first
+        elif text and heads_labels(header[text[0]]):
+            labels = text[0]
+    if text := [at for at in text if at != labels]:
+        listed = ",".join([*drop_columns, *(header[at] or str(at + 1) for at in text[:8])])
+        listed = listed if listed.replace(",", "").isidentifier() else repr(listed)
+        example = next(filter(is_text, first_values(text[0])), "")
+        names = ", or name the genes by it with --gene-names" * (
+            kind_named(header[text[0]]) == "genes"
+        )
+        raise InputError(
+            f"{name} has text, such as {example[:40]!r}, in column{'s' * (len(text) > 1)} "
+            f"{some(header[at] or at + 1 for at in text)}; leave it out with "
+            f"--drop-columns {listed}{names}"
+        )
+    numbers = [at for at in rest if at != labels]
+    if not numbers:
+        raise InputError(
+            f"{name} has no columns of numbers; separate its fields by tabs, commas or semicolons"
+        )
+    return Roles(labels, named[0] if named else None, dropped, numbers)
+
+
+def _columns_named(
+    name: str, header: Sequence[str], wanted: Sequence[str], option: str
+) -> list[int]:
+    if not wanted:
+        return []
+    found = NameIndex(header).find(wanted)
+    for number, column in enumerate(wanted):
+        if found[number] < 0 and column.isdecimal() and 0 < int(column) <= len(header):
+            found[number] = int(column) - 1
+        elif found[number] < 0:
+            raise InputError(
+                f"{name} has no column {printable(column)} for {option}; it has {some(header)}"
+            )
+    return found.tolist()
+
+
+def _counts_rows(values: Sequence[str]) -> bool:
+    """Whether values run 0, 1, 2... or 1, 2, 3..., for longer than a gene's would by chance."""
+    return len(values) >= 8 and any(
+        all(value == str(number) for number, value in enumerate(values, start)) for start in (0, 1)
+    )
+
+
+def place(
+    row: str | None, column: str, rows: Any, columns: Any, corner: str, genes_in: str | None
+) -> str:
+    """A value's gene and cell, or its row and column while the orientation is unknown."""
+    words = {"rows": ("gene", "cell"), "columns": ("cell", "gene"), None: ("row", "column")}
+    across, down = words[genes_in or judge(rows, columns, corner)[0]]
+    where = f"{down} {printable(column)}"
+    return where if row is None else f"{across} {printable(row)}, {where}"
+
+
+def labelled_dataset(
+    description: str,
+    values: Any,
+    rows: np.ndarray | None,
+    columns: np.ndarray | None,
+    genes_in: str,
+    notes: list[str],
+    *,
+    gene_names: np.ndarray | None = None,
+    dropped: dict[str, Any] | None = None,
+) -> Dataset:
+    """A dataset from a table whose orientation is known. Dropped columns describe its rows."""
+    if gene_names is not None and genes_in != "rows":
+        raise InputError("--gene-names names a column, so genes must be in rows; leave it out")
+    if rows is not None and len(rows) > 1 and rows[-1].lower() in _TOTALS:
+        notes.append(f"Left out the last row, {rows[-1]}.")
+        values, rows = values[:-1], rows[:-1]
+        gene_names = None if gene_names is None else gene_names[:-1]
+        dropped = {key: column[:-1] for key, column in (dropped or {}).items()}
+    if columns is not None and len(columns) > 1 and columns[-1].lower() in _TOTALS:
+        notes.append(f"Left out the last column, {columns[-1]}.")
+        values, columns = values[:, :-1], columns[:-1]
+    matrix = in_memory(values, genes_in=genes_in)
+    genes, cells = (rows, columns) if genes_in == "rows" else (columns, rows)
+    ids = None
+    if gene_names is not None:
+        genes, ids = gene_names, genes
+    metadata = dropped if genes_in == "columns" else None
+    return plain_dataset(description, matrix, genes, cells, notes, ids=ids, metadata=metadata)
+
+
+def plain_dataset(
+    description: str,
+    matrix: Matrix,
+    genes: np.ndarray | None,
+    cells: np.ndarray | None,
+    notes: list[str],
+    *,
+    ids: np.ndarray | None = None,
+    metadata: dict[str, Any] | None = None,
+) -> Dataset:
+    """A dataset of one matrix. Genes and cells without names are numbered."""
+    cells = _numbered("cell", matrix.shape[0]) if cells is None else cells
+    genes = _numbered("gene", matrix.shape[1]) if genes is None else genes
+    obs = pd.DataFrame(metadata or None, index=pd.Index(cells))
+    layer = Layer(matrix, unique_genes(genes, ids, notes), ids)
+    return Dataset(description, {"X": layer}, obs, notes=notes)
+
+
+def _numbered(kind: str, count: int) -> np.ndarray:
+    return as_names(f"{kind}_{number}" for number in range(1, count + 1))
+
+
+def from_frame(
+    frame: pd.DataFrame,
+    file: str | None,
+    *,
+    genes_in: str | None,
+    gene_names: str | None,
+    drop_columns: Sequence[str],
+) -> Dataset:
+    """A DataFrame, whose cells are rows by default, or a Parquet file, whose labels must say."""
+    name = file or "the DataFrame"
+    if frame.empty:
+        raise InputError(f"{name} is empty; check the step that made it")
+    header = as_names(frame.columns)
+    numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
+
+    def first_values(at: int) -> list[str]:
+        return list(as_names(frame.iloc[:50, at]))
+
+    textual = [not plain and is_text_column(first_values(at)) for at, plain in enumerate(numeric)]
+    indexed = frame.index.name is not None or frame.index.dtype.kind not in "iu"
+    # In memory, a first column of text is more likely a cell type than the cells' names.
+    find_labels = not indexed and (file is not None or heads_labels(header[0]))
+    roles = assign_roles(
+        name, list(header), textual, first_values, gene_names, drop_columns, find_labels=find_labels
+    )
+    labels = frame.index if roles.labels is None else frame.iloc[:, roles.labels]
+    rows, columns, corner = as_names(labels), header[roles.numbers], as_names([labels.name])[0]
+    names = None if roles.gene_names is None else as_names(frame.iloc[:, roles.gene_names])
+    notes: list[str] = []
+    if names is not None:
+        genes_in = genes_in or "rows"
+    if file is not None:
+        genes_in = orient(name, rows, columns, corner, genes_in, notes)
+    elif genes_in is None:
+        refuse_transposed(name, rows, columns, corner)
+        genes_in = "columns"
+    body = frame if len(roles.numbers) == len(header) else frame.iloc[:, roles.numbers]
+    for at in np.flatnonzero(~numeric[roles.numbers]):
+        fields = as_names(body.iloc[:, at])
+        for row, field in zip(rows, fields, strict=True):
+            if not is_number(field.strip()) or "," in field:
+                where = place(row, columns[at], rows, columns, corner, genes_in)
+                raise InputError(f"{name}, {where}: {fault(field)}")
+    return labelled_dataset(
+        f"Parquet file {file}" if file else "DataFrame",
+        _values(body),
+        rows,
+        columns,
+        genes_in,
+        notes,
+        gene_names=names,
+        dropped={header[at]: frame.iloc[:, at].to_numpy() for at in roles.dropped},
+    )
+
+
+def is_text_column(fields: Sequence[str]) -> bool:
+    """Whether text is the rule in a column, and not a slip."""
+    return sum(map(is_text, fields)) > sum(map(is_number, fields))
+
+
+def _values(frame: pd.DataFrame) -> Any:
+    dtypes = set(frame.dtypes)
+    if all(isinstance(dtype, pd.SparseDtype) for dtype in dtypes):
+        return _sparse_values(frame)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        return frame.to_numpy(np.result_type(*dtypes))
+    return frame.to_numpy(np.float64, na_value=np.nan)
+
+
+def _sparse_values(frame: pd.DataFrame) -> Any:
+    """Entries that are not stored count as 0, even where pandas shows them as NaN.
+
+    pandas 3 gives every frame made from a SciPy matrix of floats the fill value NaN.
+    """
+    from scipy import sparse
+
+    arrays = [column.array for _, column in frame.items()]
+    arrays = [
+        array
+        if pd.isna(array.fill_value) or array.fill_value == 0
+        else pd.arrays.SparseArray(array.to_dense(), fill_value=0)
+        for array in arrays
+    ]
+    data = np.concatenate([array.sp_values for array in arrays])
+    indices = np.concatenate([array.sp_index.to_int_index().indices for array in arrays])
+    indptr = np.cumsum([0, *(len(array.sp_values) for array in arrays)])
+    return sparse.csc_array((data, indices, indptr), shape=frame.shape)
