@@ -92,10 +92,10 @@ def _partition(
     survivors = 0
     for done in range(0, size, _STRIDE):
         end = min(done + _STRIDE, size)
-        for k in range(done + 1, done + 1 + _STRIDE):
-            best[k] = -np.inf
-        for k in range(done, end):
-            alive[survivors] = k
+        for lane in range(_STRIDE):
+            best[done + 1 + lane] = -np.inf
+        for start in range(done, end):
+            alive[survivors] = start
             survivors += 1
         for slot in range(survivors):
             start = alive[slot]
@@ -111,10 +111,19 @@ def _partition(
                 previous[k] = start if wins else previous[k]
         best[end] -= penalties[end - 1]
         if end < size:
-            kept = 1
+            kept, turn = 1, 7 * done // _STRIDE
             for slot in range(1, survivors):
-                if not _is_beaten(alive[kept - 1], alive[slot], end, position, below, best, margin):
-                    alive[kept] = alive[slot]
+                # Any earlier start is a fair rival: the nearest, and one that changes each time.
+                start, nearest, other = (
+                    alive[slot],
+                    alive[kept - 1],
+                    alive[(turn + 3 * slot) % kept],
+                )
+                if not (
+                    _is_beaten(nearest, start, end, position, below, best, margin)
+                    or _is_beaten(other, start, end, position, below, best, margin)
+                ):
+                    alive[kept] = start
                     kept += 1
             survivors = kept
 

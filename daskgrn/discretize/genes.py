@@ -42,7 +42,8 @@ def bin_genes(
     """
     _check(method, bins)
     # One layout and writeability, so that each kernel compiles once.
-    indptr, values = np.require(indptr, np.int64, "CWE"), np.require(values, np.float64, "CWE")
+    indptr = np.require(indptr, np.int64, ["C", "W"])
+    values = np.require(values, np.float64, ["C", "W"])
     cells = int(cells)
     if method == "zero":
         values = np.abs(values)

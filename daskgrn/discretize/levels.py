@@ -36,7 +36,7 @@ def largest_counts(indptr: np.ndarray, values: np.ndarray) -> np.ndarray:
             value = entries[entry]
             whole = np.int32(value if (value > 0.0) & (value <= limit) else 0.0)
             misfits += whole != value
-            top = max(top, np.int64(whole))
+            top = max(top, int(whole))
         largest[gene] = -1 if misfits else top
     return largest
 
@@ -125,7 +125,7 @@ def assign_bins(
     for gene in range(len(sizes)):
         entries = values[indptr[gene] : indptr[gene + 1]]
         bins = entry_bins[indptr[gene] : indptr[gene + 1]]
-        size = np.int64(sizes[gene])
+        size = sizes[gene]
         zero_bins[gene] = _bin_of(0.0, edges, first, size) if len(entries) < cells else -1
         if largest[gene] >= 0:
             for whole in range(largest[gene] + 1):
