@@ -203,7 +203,9 @@ def _separator(lines: list[str], spaces_separate: bool) -> str:
     best = max(_SEPARATORS, key=agreement)
     if agreement(best):
         return best
-    return " " if spaces_separate and agreement(" ") else "\t"
+    # Names may hold spaces, so in a list these separate only what is quoted.
+    spaces_separate |= lines[-1].startswith("q q")
+    return " " if spaces_separate and agreement(" ") else ","
 
 
 def _usual(counts: list[int]) -> int:
@@ -220,6 +222,8 @@ def _is_title(row: Row, below: Row, width: int) -> bool:
     if fields[0].startswith(_COMMENTS):  # the last comment may be the header
         return len(fields) != width or header_below or below.fields[0].startswith(_COMMENTS)
     filled = sum(map(bool, fields))
+    if header_below and "" in fields[1:] and all(below.fields[1:]):
+        return True  # names of groups of columns
     if filled > 2:
         return filled <= width // 2 and not any(map(is_number, fields[1:]))
     if filled < width - 1:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from daskgrn.errors import InputError
 from daskgrn.io.dataset import Dataset, Layer, Matrix
@@ -15,6 +16,7 @@ from daskgrn.io.names import NameIndex, as_names, printable, some, unique_genes
 from daskgrn.io.numbers import fault, is_number, is_text
 from daskgrn.io.orientation import judge, orient, refuse_transposed
 
+_GENES_LIKE_HEADINGS = ("TF", "Tf", "IDS", "Ids")
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -46,7 +48,8 @@ def assign_roles(
     labels = None
     if find_labels and rest:
         first = rest[0]
-        if textual[first] or heads_labels(header[first]) or _counts_rows(first_values(first)):
+        headed = heads_labels(header[first]) and header[first] not in _GENES_LIKE_HEADINGS
+        if textual[first] or headed or _counts_rows(first_values(first)):
             labels = first
         elif text and heads_labels(header[text[0]]):
             labels = text[0]
@@ -226,16 +229,15 @@ def _values(frame: pd.DataFrame) -> Any:
 
 
 def _sparse_values(frame: pd.DataFrame) -> Any:
-    """Entries that are not stored count as 0, even where pandas shows them as NaN.
+    """Entries that are not stored count as 0, unless zeros are stored: then they are the fill.
 
-    pandas 3 gives every frame made from a SciPy matrix of floats the fill value NaN.
+    pandas 3 gives the fill value NaN to frames made from a SciPy matrix, whose gaps are zeros.
     """
-    from scipy import sparse
-
     arrays = [column.array for _, column in frame.items()]
+    stores_zeros = any((array.sp_values == 0).any() for array in arrays)
     arrays = [
         array
-        if pd.isna(array.fill_value) or array.fill_value == 0
+        if (not stores_zeros if pd.isna(array.fill_value) else array.fill_value == 0)
         else pd.arrays.SparseArray(array.to_dense(), fill_value=0)
         for array in arrays
     ]

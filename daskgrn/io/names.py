@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -110,9 +110,7 @@ def escape_formula(name: str) -> str:
     return "'" + name if _FORMULA.match(name) else name
 
 
-def unescape_formula(name: str) -> str:
+def cleaned(field: str) -> str:
+    """A name as a table spells it: trimmed, with accents composed and any escape undone."""
+    name = unicodedata.normalize("NFC", field.strip())
     return name[1:] if name.startswith("'") and _FORMULA.match(name) else name
-
-
-def renamed(names: Iterable[str], rename: Callable[[str], str]) -> np.ndarray:
-    return np.fromiter(map(rename, names), dtype=object)

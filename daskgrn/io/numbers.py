@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
-_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?"}
 _is_number = re.compile(_NUMBER, re.ASCII).fullmatch
 
@@ -39,41 +39,49 @@ def fault(field: str) -> str:
 class NumberParser:
     """Parses one file's numbers, block by block, and remembers how they mark decimals."""
 
-    def __init__(self) -> None:
-        self._first_comma: str | None = None
-        self._commas_are_decimal = False
-        self._fractions_with_points = False
+    def __init__(self, separator: str = ",") -> None:
+        # Semicolons come from countries that write a thousand as 1.000.
+        self._points_may_group = separator == ";"
+        self._examples: dict[str, str] = {}
+        self._decimal_marks: set[str] = set()
+        self._has_whole_numbers = False
 
     def parse(self, fields: pa.Array) -> np.ndarray:
         """Correctly rounded float64, with NaN for whatever is not a number."""
         try:
-            values = pc.cast(fields, pa.float64()).to_numpy()
+            values = pc.cast(fields, pa.float64())
         except pa.ArrowInvalid:
-            return self._parse_untidy(pc.utf8_trim_whitespace(fields))
-        if not self._fractions_with_points:
-            self._fractions_with_points = bool((values != np.rint(values)).any())
-        return values
+            fields = pc.utf8_trim_whitespace(fields)
+            fields = pc.if_else(pc.match_substring_regex(fields, f"^{_NUMBER}$"), fields, "nan")
+            self._look_for(",", fields)
+            values = pc.cast(pc.replace_substring(fields, ",", "."), pa.float64())
+        self._look_for(".", fields)
+        return values.to_numpy()
 
-    def _parse_untidy(self, fields: pa.Array) -> np.ndarray:
-        fields = pc.if_else(pc.match_substring_regex(fields, f"^{_NUMBER}$"), fields, "nan")
-        self._fractions_with_points |= bool(pc.any(pc.match_substring(fields, ".")).as_py())
-        if len(commas := fields.filter(pc.match_substring(fields, ","))):
-            self._first_comma = self._first_comma or commas[0].as_py()
-            if not self._commas_are_decimal:
-                grouped = pc.match_substring_regex(commas, _THOUSANDS)
-                self._commas_are_decimal = not pc.all(grouped).as_py()
-            fields = pc.replace_substring(fields, ",", ".")
-        return pc.cast(fields, pa.float64()).to_numpy()
+    def _look_for(self, mark: str, fields: pa.Array) -> None:
+        if mark in self._decimal_marks or not len(fields):
+            return
+        if mark.encode() not in fields.buffers()[2].to_pybytes():  # far quicker than by field
+            self._has_whole_numbers |= mark == "."
+            return
+        marked = fields.filter(pc.match_substring(fields, mark))
+        if not len(marked):
+            return
+        self._examples.setdefault(mark, marked[0].as_py())
+        self._has_whole_numbers |= pc.not_equal(fields, "0").true_count > 2 * len(marked)
+        for sample in (marked[:100], marked):
+            if pc.match_substring_regex(sample, _THOUSANDS).false_count:
+                self._decimal_marks.add(mark)
+                return
 
     def doubt(self) -> str | None:
         """What is ambiguous about the numbers parsed so far, and the fix."""
-        if self._first_comma is None:
+        comma, point = self._examples.get(","), self._examples.get(".")
+        fix = "save the file with commas between fields and no thousands separators"
+        if comma and point:
+            return f"some numbers have a comma ({comma}) and some a point ({point}); {fix}"
+        if self._decimal_marks:
             return None
-        fix = "save the numbers with decimal points and no thousands separators"
-        if self._fractions_with_points:
-            return (
-                f"some numbers have a comma, such as {self._first_comma}, and some a point; {fix}"
-            )
-        if not self._commas_are_decimal:
-            return f"the comma in {self._first_comma} could mark decimals or thousands; {fix}"
+        if comma or (point and self._points_may_group and self._has_whole_numbers):
+            return f"the mark in {comma or point} could be for decimals or for thousands; {fix}"
         return None

@@ -168,7 +168,7 @@ def _weak_sign(labels: list[str]) -> _Sign | None:
     # Cells' names come from a few templates; genes' symbols begin in many ways.
     symbols = [match for label in labels if (match := _SYMBOL.fullmatch(label))]
     stems = {match.group(1).upper() for match in symbols}
-    unlike_words = sum(match.group().isupper() or bool(match.group(2)) for match in symbols)
+    unlike_words = sum(match.group().isupper() or any(match.group(2, 3)) for match in symbols)
     if (
         len(symbols) >= 0.6 * len(labels)
         and len(stems) >= max(3, min(len(labels) / 2, 100))

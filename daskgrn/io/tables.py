@@ -1,7 +1,7 @@
 """Lists of names, edge lists and metadata, from text, Parquet or memory."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from daskgrn.errors import InputError
 from daskgrn.io.delimited import TextTable, open_table
 from daskgrn.io.headings import edge_ends, heads_annotation, heads_labels, kind_named
 from daskgrn.io.location import Location
-from daskgrn.io.names import NameIndex, as_names, printable, renamed, some, unescape_formula
+from daskgrn.io.names import NameIndex, as_names, cleaned, printable, some
 from daskgrn.io.numbers import NumberParser, fault, is_number, is_text
 from daskgrn.io.orientation import is_identifier
 
@@ -31,10 +31,11 @@ class _Columns:
     header: list[str] | None
     columns: list[pa.Array]
     place: Callable[[int], str]
+    separator: str = ","
 
     def names(self, column: int) -> np.ndarray:
         fields = pc.fill_null(pc.cast(self.columns[column], pa.string()), "").dictionary_encode()
-        distinct = renamed(fields.dictionary.to_pylist(), lambda n: unescape_formula(n.strip()))
+        distinct = as_names(map(cleaned, fields.dictionary.to_pylist()))
         return distinct[fields.indices.to_numpy()]
 
     def is_numeric(self, column: int) -> bool:
@@ -45,7 +46,7 @@ class _Columns:
         return sum(map(is_number, sample)) >= max(1, sum(map(is_text, sample)))
 
     def numbers(self, column: int) -> np.ndarray:
-        fields, parser = self.columns[column], NumberParser()
+        fields, parser = self.columns[column], NumberParser(self.separator)
         if pa.types.is_string(fields.type):
             values = parser.parse(fields)
         else:
@@ -79,9 +80,11 @@ def read_names(source: Source | Iterable[str]) -> list[str]:
             if not row.fields[0].startswith("#")
         ]
     if header is None and len(rows) == 1:
-        return read_names(rows[0])
+        return read_names(rows[0] if len(rows[0]) > 1 else rows[0][0].split())
+    if header is None and text.separator != "\t" and len(set(map(len, rows))) > 1:
+        return read_names(name for fields in rows for name in fields)  # a list that wraps
     at = _column_of_names(header or [])
-    return read_names(unescape_formula(fields[at]) for fields in rows if at < len(fields))
+    return read_names(cleaned(fields[at]) for fields in rows if at < len(fields))
 
 
 def _list_has_header(rows: list[list[str]]) -> bool:
@@ -97,10 +100,17 @@ def _column_of_names(header: list[str]) -> int:
     return next((at for at, heading in enumerate(header) if kind_named(heading)), 0)
 
 
-def read_edge_list(source: Source | pd.DataFrame, *, column: str | None = None) -> pd.DataFrame:
+def read_edge_list(
+    source: Source | pd.DataFrame,
+    *,
+    column: str | None = None,
+    words: Mapping[str, float] | None = None,
+) -> pd.DataFrame:
     """Edges as `gene_a` and `gene_b`, with `value` if there is a column of numbers.
 
-    `column` names that column, or gives its number from 1 where there is no header.
+    `column` names that column, or gives its number from 1 where there is no header. A column made
+    only of `words` (in lower case, such as "true" or "+") stands in if there are no numbers.
+    The headings of the columns used are in `attrs["headings"]`.
 
     >>> read_edge_list(pd.DataFrame({"target": ["Nanog"], "TF": ["Sox2"], "importance": [2.5]}))
       gene_a gene_b  value
@@ -108,12 +118,18 @@ def read_edge_list(source: Source | pd.DataFrame, *, column: str | None = None) 
     """
     table = _read(source, _edges_have_header)
     header = table.header or [str(at + 1) for at in range(len(table.columns))]
-    # A first column without a name numbers the rows.
-    used = list(range(len(header) > 2 and header[0] in ("", "Unnamed: 0"), len(header)))
+    used = list(range(len(header)))
+    textual = [at for at in used if not table.is_numeric(at)]
+    if header[0] in ("", "Unnamed: 0") and len(used) > 2 and (0 not in textual or len(textual) > 2):
+        del used[0]  # the names of the rows
     if len(used) < 2:
         raise InputError(f"{table.name} has one column; an edge list needs two genes in each row")
-    textual = [at for at in used if not table.is_numeric(at)]
+    textual = [at for at in textual if at in used]
     ends = edge_ends(header) or (textual if len(textual) > 1 else used)[:2]
+    if any(at not in textual and (table.numbers(at) % 1).any() for at in ends):
+        raise InputError(
+            f"{table.name} has scores where genes should be; give two genes in each row"
+        )
     edges = pd.DataFrame({"gene_a": table.names(ends[0]), "gene_b": table.names(ends[1])})
     if len(unnamed := np.flatnonzero((edges["gene_a"] == "") | (edges["gene_b"] == ""))):
         place = table.place(int(unnamed[0]))
@@ -124,10 +140,27 @@ def read_edge_list(source: Source | pd.DataFrame, *, column: str | None = None) 
         if found < 0:
             choices = some([header[at] for at in others], 12) or "none"
             raise InputError(f"{table.name} has no column {printable(column)}; it has: {choices}")
-        edges["value"] = table.numbers(others[found])
-    elif numeric := [at for at in others if at not in textual]:
-        edges["value"] = table.numbers(_value_column(table, header, numeric))
+        others = [others[found]]
+    value = None
+    if numeric := [at for at in others if at not in textual]:
+        value = _value_column(table, header, numeric)
+        edges["value"] = table.numbers(value)
+    elif (worded := _worded_column(table, others, words or {})) is not None:
+        value, edges["value"] = worded
+    elif column is not None:
+        value, edges["value"] = others[0], table.numbers(others[0])
+    edges.attrs["headings"] = [header[at] for at in (*ends, value) if at is not None]
     return edges
+
+
+def _worded_column(
+    table: _Columns, candidates: list[int], words: Mapping[str, float]
+) -> tuple[int, np.ndarray] | None:
+    for at in candidates if words else ():
+        codes, distinct = pd.factorize(table.names(at))
+        if all(word.casefold() in words for word in distinct):
+            return at, np.array([words[word.casefold()] for word in distinct], np.float64)[codes]
+    return None
 
 
 def _edges_have_header(rows: list[list[str]]) -> bool:
@@ -137,7 +170,12 @@ def _edges_have_header(rows: list[list[str]]) -> bool:
     stem = first[0].rstrip("0123456789")
     if named and stem != first[0] and len(first) == 2:
         named = not any(row[0].rstrip("0123456789") == stem for row in rows[1:])
-    return named or all(map(heads_labels, first[:2])) or not first[0] or _text_over_numbers(rows)
+    if named or all(map(heads_labels, first[:2])) or not first[0]:
+        return True
+    # Text over numbers is a heading, unless it stands beside genes: then it is a slip.
+    below = {field for row in rows[1:] for field in row}
+    beside_genes = any(field in below or is_identifier(field) for field in first[:2])
+    return not beside_genes and _text_over_numbers(rows)
 
 
 def _value_column(table: _Columns, header: list[str], numeric: list[int]) -> int:
@@ -165,18 +203,32 @@ def read_metadata(source: Source | pd.DataFrame) -> pd.DataFrame:
     header = table.header or [f"column{at + 1}" for at in range(len(table.columns))]
     if len(header) < 2:
         raise InputError(f"{table.name} has one column; it needs names, then a column of labels")
-    numbered = len(header) > 2 and not header[0] and table.is_numeric(0)
-    key = int(numbered and not table.is_numeric(1) and heads_labels(header[1]))
+    key = _key_column(table, header)
     columns: dict[str, np.ndarray] = {}
-    for at in range(key + 1, len(header)):
+    for at in range(len(header)):
+        if at == key or not (at or header[at]):
+            continue
         usable = header[at] and header[at] not in columns
         columns[header[at] if usable else f"column{at + 1}"] = table.names(at)
     return pd.DataFrame(columns, index=pd.Index(table.names(key), name=header[key] or None))
 
 
+def _key_column(table: _Columns, header: list[str]) -> int:
+    """The first column, unless it is no list of names and another is headed like one."""
+
+    def lists_names(at: int) -> bool:
+        return not table.is_numeric(at) and len(table.columns[at].unique()) == len(
+            table.columns[at]
+        )
+
+    if lists_names(0) or (kind_named(header[0]) and header[0].lower().startswith(("cell", "gene"))):
+        return 0
+    return next((at for at, name in enumerate(header) if kind_named(name) and lists_names(at)), 0)
+
+
 def _metadata_has_header(rows: list[list[str]]) -> bool:
     first = rows[0]
-    if heads_labels(first[0]) or _text_over_numbers(rows):
+    if heads_labels(first[0]) or (_text_over_numbers(rows) and not is_identifier(first[0])):
         return True
     below = [[row[at] for row in rows[1:] if at < len(row)] for at in range(len(first))]
     if is_identifier(first[0]) or any(first[at] in below[at] for at in range(1, len(first))):
@@ -200,7 +252,7 @@ def _header(text: TextTable, is_header: Callable[[list[list[str]]], bool]) -> li
         # R leaves out the corner cell; but this may be a row of data that lacks its last value.
         recurs = any(set(first) & set(row) for row in rest)
         shifted = [first, *(row[1:] for row in rest if row[1:])]
-        if is_header(shifted) or not (recurs or is_identifier(first[0])):
+        if not (recurs or is_identifier(first[0])) or (is_header(shifted) and len(first) > 2):
             return ["", *first]
     return first + [""] * (text.width - len(first)) if is_header([first, *rest]) else None
 
@@ -217,7 +269,9 @@ def _read(source: Source | pd.DataFrame, is_header: Callable[[list[list[str]]], 
             return _Columns(text.name, header, [pa.array([], pa.string())] * text.width, str)
         (chunk,) = text.chunks(header=header is not None)
         columns = text.columns(chunk, pad=True)
-    return _Columns(text.name, header, columns, lambda row: f"line {text.line_of(chunk, row)}")
+    return _Columns(
+        text.name, header, columns, lambda row: f"line {text.line_of(chunk, row)}", text.separator
+    )
 
 
 def read_parquet(location: Location) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def read_folder(path: Path, *, genome: str | None) -> Dataset:
     elif values.shape != (len(barcodes), len(ids)):
         raise InputError(
             f"{matrix_file.name} is {values.shape[0]:,} x {values.shape[1]:,}, but the files "
-            f"beside it name {len(ids):,} genes and {len(barcodes):,} cells; use files of one sample"
+            f"beside it name {len(ids):,} genes and {len(barcodes):,} cells; use one sample's files"
         )
     genomes = None
     if len(ids) and _GENOME_PREFIX.match(ids[0]):

@@ -18,7 +18,7 @@ from daskgrn.io.headings import heads_labels
 from daskgrn.io.labelled import Roles, assign_roles, is_text_column, labelled_dataset, place
 from daskgrn.io.location import Location
 from daskgrn.io.matrices import from_places
-from daskgrn.io.names import as_names, renamed, unescape_formula
+from daskgrn.io.names import as_names, cleaned
 from daskgrn.io.numbers import NumberParser, fault, is_number, is_text
 from daskgrn.io.orientation import is_identifier, orient
 
@@ -87,13 +87,15 @@ def read_text(
 def _header(table: TextTable) -> list[str] | None:
     """One heading for each column, or None if the first row is data."""
     first, *rest = (row.fields for row in table.head)
-    first = [unescape_formula(field) for field in (first[0].lstrip("# "), *first[1:])]
+    first = [cleaned(field) for field in (first[0].lstrip("# "), *first[1:])]
     if not rest:
         return first
     # R leaves out the corner cell. A name and then numbers is a short row of data instead.
     like_data = is_text(first[0]) and len(first) > 1 and not any(map(is_text, first[1:]))
     if len(first) == table.width - 1 and not (heads_labels(first[0]) or like_data):
-        first = ["", *first]
+        labels_last = is_number(rest[0][0]) and all(is_text(row[-1]) for row in rest[:3])
+        numbered = [row[0] for row in rest[:3]] == ["1", "2", "3"]
+        first = [*first, ""] if labels_last and not numbered else ["", *first]
     if len(first) < table.width:
         raise InputError(
             f"{table.name}, line {table.head[0].line}: {len(first):,} fields where the rows below "
@@ -125,7 +127,7 @@ class _BodyReader:
     def __init__(
         self, table: TextTable, roles: Roles, headings: np.ndarray, genes_in: str | None
     ) -> None:
-        self.parser = NumberParser()
+        self.parser = NumberParser(table.separator)
         self._table, self._roles, self._headings, self._genes_in = table, roles, headings, genes_in
 
     def pieces(self, chunks: Iterator[Chunk]) -> Iterator[_Piece]:
@@ -143,7 +145,7 @@ class _BodyReader:
         roles = self._roles
         columns = self._table.columns(chunk)
         text = {
-            at: renamed(columns[at].to_pylist(), lambda name: unescape_formula(name.strip()))
+            at: as_names(map(cleaned, columns[at].to_pylist()))
             for at in (roles.labels, roles.gene_names, *roles.dropped)
             if at is not None
         }
