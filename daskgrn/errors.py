@@ -10,8 +10,12 @@ class InputError(DaskgrnError, ValueError):
 
 
 class StoreError(DaskgrnError):
-    """A stored run is unfinished, damaged, or taken over by another run."""
+    """A stored run is unfinished or damaged."""
 
 
 class TaskError(DaskgrnError):
     """A task kept failing. Finished blocks are kept, so the same command resumes."""
+
+
+class SupersededError(DaskgrnError):
+    """A newer run took over the store."""

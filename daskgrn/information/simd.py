@@ -1,0 +1,96 @@
+"""Vectors that numba kernels can keep in registers.
+
+Numba vectorises loops over arrays, but never keeps a row of bits in a register from one
+iteration to the next, which is what makes counting fast. These are plain LLVM vectors: LLVM
+maps them to AVX-512, AVX2 or NEON, whichever the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+WORDS = 8
+BITS = 64 * WORDS
+
+
+class _Vector(types.Type):
+    def __init__(self, lanes: int, width: int) -> None:
+        self.lanes, self.width = lanes, width
+        super().__init__(f"Vector({lanes} x {width})")
+
+
+def _llvm(vector: _Vector) -> ir.VectorType:
+    return ir.VectorType(ir.IntType(vector.width), vector.lanes)
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, _llvm(vector))
+
+
+_ROW = _Vector(WORDS, 64)
+_COUNTERS = _Vector(64, 32)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: _Vector) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _llvm(vector).as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """The row of 512 bits at element `start` of a contiguous uint64 array, taken as flat."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args, _ROW), align=8)
+
+    return _ROW(array, types.intp), build
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """Write a vector at element `start` of a contiguous array, taken as flat."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args, vector), align=4)
+
+    return types.void(array, types.intp, vector), build
+
+
+@intrinsic
+def zero_counters(_: Any) -> Any:
+    """64 counters of 32 bits."""
+    return _COUNTERS(), lambda *_: ir.Constant(_llvm(_COUNTERS), None)
+
+
+@intrinsic
+def shift_in(_: Any, counters: Any, word: Any) -> Any:
+    """2 * counters[i] + bit i of `word`, for each of the 64 counters."""
+
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        doubled = builder.add(args[0], args[0])
+        bits = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
+        return builder.add(doubled, builder.zext(bits, _llvm(_COUNTERS)))
+
+    return _COUNTERS(_COUNTERS, types.uint64), build
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _ROW(a, b), lambda _c, builder, _s, args: getattr(builder, instruction)(*args)
+
+    def implement(a: Any, b: Any) -> Any:
+        return (lambda a, b: apply(a, b)) if a == b == _ROW else None
+
+    overload(operation, strict=False)(implement)
+
+
+_define(operator.xor, "xor")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")

@@ -1,0 +1,1 @@
+"""The stages of a run, as blocked Dask tasks over the store."""

@@ -1,0 +1,149 @@
+"""Cells' labels: joining metadata, choosing cells, and the strata that z is adjusted for."""
+
+import os
+import re
+
+import numpy as np
+import pandas as pd
+
+from daskgrn.errors import InputError
+from daskgrn.io.dataset import Dataset
+from daskgrn.io.names import NameIndex, as_names, some
+from daskgrn.io.tables import read_metadata, read_names
+from daskgrn.options import Options, split_commas
+from daskgrn.pipeline.survey import Survey
+from daskgrn.scores.strata import cross, depth_strata
+
+_CONFOUNDER = re.compile(
+    "batch|donor|sample|patient|individual|subject|librar|lane|plate|replicate|orig.ident|dataset"
+    "|cell.?type|cluster|leiden|louvain|annotation",
+    re.I,
+)
+_FEWEST_PER_LABEL = 4
+
+
+def cell_labels(dataset: Dataset, options: Options, notes: list[str]) -> pd.DataFrame:
+    """`obs`, with the columns of --cell-metadata added. A cell that it lacks gets ""."""
+    labels = dataset.obs
+    if options.cell_metadata is None:
+        return labels
+    metadata = options.cell_metadata
+    if isinstance(metadata, pd.Series):
+        metadata = metadata.to_frame(metadata.name or "label")
+    if isinstance(metadata, pd.DataFrame) and metadata.index.equals(labels.index):
+        metadata = metadata.set_axis(as_names(labels.index))  # the row numbers of an array
+        labels = labels.set_axis(metadata.index)
+    else:
+        metadata = read_metadata(metadata)
+    names, listed = as_names(labels.index), as_names(metadata.index)
+    if np.array_equal(names, listed):
+        rows = np.arange(len(names))
+    elif metadata.index.has_duplicates and len(metadata.reset_index().drop_duplicates()) > len(
+        set(listed)
+    ):
+        repeated = some(metadata.index[metadata.index.duplicated()].unique())
+        raise InputError(f"--cell-metadata labels {repeated} twice; give each cell one row.")
+    else:
+        rows = _find_cells(names, listed, "--cell-metadata")
+    if missing := np.count_nonzero(rows < 0):
+        notes.append(f"{missing:,} cells are not in --cell-metadata, and count as unlabelled.")
+    added = {str(name): np.append(as_names(metadata[name]), "")[rows] for name in metadata}
+    return labels.assign(**added)
+
+
+def _find_cells(cells: np.ndarray, listed: np.ndarray, source: str) -> np.ndarray:
+    """Each cell's place in the list, or -1."""
+    rows = NameIndex(listed).find(cells)
+    if (rows < 0).all():  # R turns a barcode's "-1" into ".1", and Seurat may drop it
+        bare = [[re.sub(r"[-.]1$", "", name) for name in names] for names in (listed, cells)]
+        rows = NameIndex(bare[0]).find(bare[1])
+    if (rows < 0).all():
+        raise InputError(
+            f"No cell in {source} matches: it has {some(listed, 3) or 'none'}, "
+            f"and the data has {some(cells, 3)}."
+        )
+    return rows
+
+
+def column(labels: pd.DataFrame, name: str, option: str) -> np.ndarray:
+    """One column's labels as text."""
+    (at,) = NameIndex(labels.columns).find([name])
+    if at < 0:
+        known = f"choose from {some(labels.columns, 15)}" if labels.shape[1] else "there is none"
+        raise InputError(
+            f"{option} names the column {name!r}, which the cells lack: {known}. "
+            "Add columns with --cell-metadata FILE."
+        )
+    return as_names(labels.iloc[:, at])
+
+
+def select_cells(labels: pd.DataFrame, options: Options, notes: list[str]) -> np.ndarray | None:
+    """The chosen cells' positions, ascending; None for all."""
+    asked = options.cells
+    if asked is None:
+        return None
+    if isinstance(asked, str) and "=" in asked and not os.path.exists(asked):
+        chosen = _with_label(labels, *(part.strip() for part in asked.split("=", 1)))
+    elif not isinstance(asked, str | os.PathLike) and np.asarray(asked).dtype == bool:
+        chosen = np.asarray(asked)
+        if chosen.shape != (len(labels),) or not chosen.any():
+            raise InputError(f"A mask of cells needs {len(labels):,} values, some of them true.")
+    else:
+        listed = np.array(list(dict.fromkeys(read_names(asked))), object)
+        rows = _find_cells(as_names(labels.index), listed, "--cells")
+        chosen = rows >= 0
+        if len(missing := np.delete(listed, rows[chosen])):
+            notes.append(f"{len(missing):,} names in --cells match nothing: {some(missing)}.")
+    notes.append(f"Kept the {chosen.sum():,} cells that --cells names.")
+    return np.flatnonzero(chosen)
+
+
+def _with_label(labels: pd.DataFrame, name: str, wanted: str) -> np.ndarray:
+    codes, levels = pd.factorize(column(labels, name, "--cells"))
+    index = NameIndex(levels)
+    # A label may itself hold a comma, as in "CD4-positive, alpha-beta T cell".
+    asked = [wanted] if index.find([wanted])[0] >= 0 else split_commas(wanted) or [wanted]
+    found = index.find(asked)
+    if (found < 0).any():
+        absent = some(np.array(asked, object)[found < 0])
+        raise InputError(f"No cell has {name} {absent}; choose from {some(sorted(levels), 15)}.")
+    return np.isin(codes, found)
+
+
+def stratify(labels: pd.DataFrame, found: Survey, options: Options, notes: list[str]) -> np.ndarray:
+    """Each cell's stratum. `labels` and `found` cover the chosen cells."""
+    asked = options.adjustments
+    names = [name for name in asked if name not in ("auto", "none", "depth")]
+    groupings = [_grouping(labels, name) for name in names]
+    counts = found.counts and options.discretizer != "discrete"
+    if "depth" in asked or (counts and asked != ["none"]):
+        groupings, names = [depth_strata(found.depth), *groupings], ["depth", *names]
+    strata = cross(len(labels), groupings)
+    if names:
+        notes.append(f"z is adjusted for {', '.join(names)}, in {strata.max() + 1:,} strata.")
+    else:
+        notes.append("z is not adjusted.")
+    used = {name.casefold() for name in names}
+    unused = [
+        name
+        for name in labels.columns
+        if _CONFOUNDER.search(str(name))
+        and name.casefold() not in used
+        and 1 < labels[name].nunique() <= len(labels) / _FEWEST_PER_LABEL
+    ]
+    if unused:
+        notes.append(
+            f"Edges may only reflect differences between groups of cells: consider --adjust with "
+            f"{some(unused)}."
+        )
+    return strata
+
+
+def _grouping(labels: pd.DataFrame, name: str) -> np.ndarray:
+    codes, levels = pd.factorize(column(labels, name, "--adjust"), sort=True)
+    if np.mean(np.bincount(codes)[codes] < _FEWEST_PER_LABEL) > 0.5:
+        raise InputError(
+            f"--adjust {name}: it has {len(levels):,} different values for {len(codes):,} cells, "
+            "which leaves nothing to compare. Use a column of groups, or cut this one into bins."
+        )
+    return codes

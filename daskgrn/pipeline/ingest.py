@@ -1,0 +1,87 @@
+"""Stage `ingest`: copy the kept genes' non-zero values into the store, gene by gene.
+
+The store holds them in pieces of a strip by a block of cells. A task reads whichever of the two
+the input gives cheaply, and writes that row or column of pieces.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from daskgrn.pipeline.job import Job
+from daskgrn.pipeline.reading import Reading
+from daskgrn.pipeline.runner import Runner
+from daskgrn.store.grid import as_slice
+from daskgrn.store.ledger import BlockWriter
+from daskgrn.store.run import INPUT, Run, values_key
+
+BY_GENES, BY_CELLS = "ingest-genes", "ingest-cells"
+
+
+def save_input(run: Run, job: Job) -> None:
+    layer = job.values.layer
+    content = {
+        "genes": layer.genes[job.genes],
+        "gene_ids": None if layer.gene_ids is None else layer.gene_ids[job.genes],
+        "cell_names": job.cell_names,
+        "strata": job.strata,
+        "counts": job.values.survey.counts,
+        "notes": job.notes,
+    }
+    with run.ledger.block("input") as writer:
+        writer.save(INPUT, content)
+
+
+def stage_of(run: Run, job: Job) -> tuple[str, range]:
+    by_gene = job.values.reading.matrix.by_gene
+    return (BY_GENES, run.grid.strips) if by_gene else (BY_CELLS, run.grid.cell_blocks)
+
+
+def ingest(run: Run, job: Job, runner: Runner, blocks: list[int]) -> None:
+    reading, found = job.values.reading, job.values.survey
+    highest = found.highest[job.genes].max(initial=0)
+    dtype = np.min_scalar_type(int(highest)) if found.counts and highest < 2**32 else None
+    task = partial(
+        _by_genes if reading.matrix.by_gene else _by_cells, run, reading, job.genes, dtype
+    )
+    total = len(stage_of(run, job)[1])
+    runner.for_input(reading.matrix.path).run("Storing values", task, blocks, total=total)
+
+
+def _by_cells(
+    run: Run, reading: Reading, genes: np.ndarray, dtype: np.dtype | None, cell_block: int
+) -> None:
+    by_gene = _narrow(reading.read(run.grid.cell_block(cell_block)), dtype).T.tocsr()
+    with run.ledger.block(BY_CELLS, cell_block) as writer:
+        for strip in run.grid.strips:
+            _save(writer, strip, cell_block, by_gene[genes[as_slice(run.grid.strip(strip))]])
+
+
+def _by_genes(
+    run: Run, reading: Reading, genes: np.ndarray, dtype: np.dtype | None, strip: int
+) -> None:
+    values = _narrow(reading.read(genes[as_slice(run.grid.strip(strip))]), dtype)
+    if len(run.grid.cell_blocks) > 1:
+        values = values.tocsc()  # or every slice of cells would scan all the entries
+    with run.ledger.block(BY_GENES, strip) as writer:
+        for block in run.grid.cell_blocks:
+            _save(writer, strip, block, values[:, as_slice(run.grid.cell_block(block))].tocsr())
+
+
+def _narrow(block: sparse.csr_array, dtype: np.dtype | None) -> sparse.csr_array:
+    if dtype is None:
+        return block
+    # Only genes that are left out can overflow.
+    with np.errstate(invalid="ignore"):
+        values = block.data.astype(dtype)
+    return sparse.csr_array((values, block.indices, block.indptr), block.shape)
+
+
+def _save(writer: BlockWriter, strip: int, cell_block: int, piece: sparse.csr_array) -> None:
+    content = {
+        "starts": piece.indptr.astype(np.int32),
+        "cells": piece.indices.astype(np.uint16),
+        "values": piece.data,
+    }
+    writer.save(values_key(strip, cell_block), content)

@@ -1,0 +1,1 @@
+"""Scores of gene pairs: arrays in, arrays out."""

@@ -1,0 +1,242 @@
+"""z: each pair's G statistic, as a normal quantile of that pair's own null.
+
+With strata s and a bin a, b of each gene: E_ab = sum_s n_as n_bs / n_s, and
+G = sum_ab 2 (O ln(O / E) - O + E). G's null mean and variance are sum_ab r_a r_b times those of
+one term for O ~ Poisson(E_ab), where r_a = 1 - sum_s (n_as^2 / n_s) / n_a. z is the normal
+quantile of G under the gamma with those moments.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from daskgrn.bayes import grid
+from daskgrn.information.binned import Binned
+from daskgrn.information.panel import Panel, complete, sum_by_source
+from daskgrn.jit import helper, kernel
+from daskgrn.logarithm import log_ratio32
+from daskgrn.scores.null_tables import (
+    DROPPED_BITS,
+    FIRST_SLOT,
+    HIGHEST_LOG_RATIO,
+    HIGHEST_LOG_SHAPE,
+    LARGEST_EXPECTED,
+    LOWEST_LOG,
+    SMALLEST_EXPECTED,
+    STEPS,
+    deviance_moments,
+    quantile_corrections,
+)
+
+f32 = np.float32
+_LOWEST_RATIO = f32(math.exp(LOWEST_LOG))
+_GRID_SHIFT = grid.DROPPED_BITS
+
+
+class Margins(NamedTuple):
+    """What z needs of each state, along the last axis."""
+
+    by_stratum: np.ndarray
+    freedom: np.ndarray
+    """r_a: the share of a state's variation that the strata leave."""
+    ranks: np.ndarray
+    """The state's middle rank among the cells, from -0.5 to 0.5."""
+
+
+def margins_of(genes: Binned) -> Margins:
+    counts = genes.by_stratum.astype(float)
+    sizes = counts[: genes.starts[1]].sum(axis=0)
+    freedom = 1 - (counts**2 / sizes).sum(axis=1) / genes.totals
+    gene = np.repeat(np.arange(len(genes.modes)), np.diff(genes.starts))
+    ranks = (np.cumsum(genes.totals) - genes.totals / 2) / genes.cells - gene - 0.5
+    return Margins(counts.T.astype(f32), np.maximum(freedom, 0).astype(f32), ranks.astype(f32))
+
+
+class Standardizer:
+    """Fills z and the sign of association for a block of targets, and counts z on the grid."""
+
+    def __init__(self, targets: Binned, first_gene: int, genes: int) -> None:
+        self._targets, self._first_gene = targets, first_gene
+        self._margins = margins_of(targets)
+        self._fractions = targets.by_stratum / targets.by_stratum[: targets.starts[1]].sum(axis=0)
+        self.z = np.empty((len(targets.modes), genes), f32)
+        self.sign = np.empty(self.z.shape, np.int8)
+        self.histogram = np.zeros((grid.CELLS, 2), np.uint32)
+        """[grid cell, common]: pairs whose source is the later gene. A pair is common if it is
+        expected to be off both genes' commonest bins in one cell or more."""
+
+    def add(
+        self, genes: range, tables: np.ndarray, panel: Panel, sources: Margins, offset: int
+    ) -> None:
+        targets, rows = self._targets, slice(genes.start, genes.stop)
+        starts = targets.starts[genes.start : genes.stop + 1]
+        states = slice(starts[0], starts[-1])
+        _standardize(
+            tables,
+            starts - starts[0],
+            targets.modes[rows] - starts[0],
+            targets.totals[states],
+            self._fractions[states],
+            self._margins.freedom[states],
+            self._margins.ranks[states],
+            panel.totals,
+            panel.levels,
+            panel.order,
+            *sources,
+            deviance_moments().view(np.uint64).ravel(),
+            quantile_corrections(),
+            self._first_gene + genes.start - offset,
+            offset,
+            self.z[rows],
+            self.sign[rows],
+            self.histogram,
+        )
+
+
+@kernel
+def _standardize(
+    tables: np.ndarray,
+    starts: np.ndarray,
+    modes: np.ndarray,
+    row_totals: np.ndarray,
+    fractions: np.ndarray,
+    row_freedom: np.ndarray,
+    row_ranks: np.ndarray,
+    totals: np.ndarray,
+    levels: np.ndarray,
+    order: np.ndarray,
+    by_stratum: np.ndarray,
+    freedom: np.ndarray,
+    ranks: np.ndarray,
+    moments: np.ndarray,
+    corrections: np.ndarray,
+    first_target: int,
+    offset: int,
+    z: np.ndarray,
+    sign: np.ndarray,
+    histogram: np.ndarray,
+) -> None:
+    columns, sources = len(totals), len(order)
+    expected, sums = np.empty((len(tables), columns)), np.empty((4, columns), f32)
+    slots, found = np.empty(columns, np.uint32), np.empty(columns, np.uint64)
+    present = np.empty(len(by_stratum) + 3, np.int64)
+    g, mean, variance, trend = sums[0], sums[1], sums[2], sums[3]
+    for target in range(len(modes)):
+        first, last, mode = starts[target], starts[target + 1], modes[target]
+        for state in range(first, last):
+            if state != mode:
+                _expect(fractions[state], by_stratum, sources, present, expected[state - first])
+        complete(expected[: last - first], mode - first, row_totals[first:last], totals, levels)
+
+        sums[:] = 0
+        cells = 0
+        for state in range(first, last):
+            cells += row_totals[state]
+            _add_deviance(tables[state], expected[state - first], row_ranks[state], g, trend, slots)
+            _add_moments(moments, slots, row_freedom[state], found, mean, variance)
+        for column in range(columns):
+            mean[column] *= freedom[column]
+            variance[column] *= freedom[column]
+            trend[column] *= ranks[column]
+        for row in range(4):
+            sum_by_source(sums[row], levels)
+        _to_quantiles(g[:sources], mean, variance, corrections)
+
+        both_modal, off_mode = expected[mode - first], cells - row_totals[mode]
+        z_row, sign_row = z[target, offset:], sign[target, offset:]
+        for source in range(sources):
+            gene = order[source]
+            z_row[gene] = g[source]
+            sign_row[gene] = np.int8(trend[source] > 1e-5) - np.int8(trend[source] < -1e-5)
+            common = both_modal[source] - totals[source] + off_mode > 1 - 1e-7
+            cell = np.uint32(f32(g[source]).view(np.uint32) >> _GRID_SHIFT)
+            histogram[cell, np.uint8(common)] += gene > first_target + target
+
+
+@helper
+def _expect(
+    fractions: np.ndarray, by_stratum: np.ndarray, start: int, present: np.ndarray, row: np.ndarray
+) -> None:
+    """row[start:] = fractions @ by_stratum[:, start:], skipping the strata without this state.
+
+    BLAS would be no faster, and its order of summation changes with the batch's shape.
+    """
+    count = 0
+    for stratum in range(len(fractions)):
+        present[count] = stratum
+        count += fractions[stratum] > 0
+    present[count : count + 3] = present[0]
+    out = row[start:]
+    out[:] = 0
+    for at in range(0, count, 4):
+        s0, s1, s2, s3 = present[at], present[at + 1], present[at + 2], present[at + 3]
+        f0, f1 = fractions[s0], fractions[s1] * (at + 1 < count)
+        f2, f3 = fractions[s2] * (at + 2 < count), fractions[s3] * (at + 3 < count)
+        n0, n1 = by_stratum[s0, start:], by_stratum[s1, start:]
+        n2, n3 = by_stratum[s2, start:], by_stratum[s3, start:]
+        for i in range(len(out)):
+            out[i] = out[i] + f0 * n0[i] + f1 * n1[i] + f2 * n2[i] + f3 * n3[i]
+
+
+@helper
+def _add_deviance(
+    observed: np.ndarray,
+    expected: np.ndarray,
+    rank: float,
+    g: np.ndarray,
+    trend: np.ndarray,
+    slots: np.ndarray,
+) -> None:
+    for column in range(len(observed)):
+        o, e = f32(observed[column]), max(f32(expected[column]), SMALLEST_EXPECTED)
+        g[column] += f32(2) * (o * log_ratio32(o if o > 0 else e, e) - (o - e))
+        trend[column] += rank * (o - e)
+        slots[column] = (f32(min(e, LARGEST_EXPECTED)).view(np.int32) >> DROPPED_BITS) - FIRST_SLOT
+
+
+@helper
+def _add_moments(
+    moments: np.ndarray,
+    slots: np.ndarray,
+    freedom: float,
+    found: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+) -> None:
+    # One lookup fetches both moments; it has a loop of its own so that the other vectorises.
+    for column in range(len(slots)):
+        found[column] = moments[slots[column]]
+    for column in range(len(slots)):
+        mean[column] += freedom * np.uint32(found[column]).view(f32)
+        variance[column] += freedom * np.uint32(found[column] >> np.uint64(32)).view(f32)
+
+
+@helper
+def _to_quantiles(
+    g: np.ndarray, mean: np.ndarray, variance: np.ndarray, corrections: np.ndarray
+) -> None:
+    """Turn G into z. The two moments' arrays are reused for the place in the table."""
+    low, width = f32(LOWEST_LOG), corrections.shape[1]
+    for pair in range(len(g)):
+        mu = max(mean[pair], f32(1e-15))
+        shape = mu * mu / max(variance[pair], f32(1e-15))
+        value = max(g[pair], mu * _LOWEST_RATIO)
+        log_ratio = log_ratio32(value, mu)
+        root = np.sqrt(f32(2) * shape * max((value - mu) / mu - log_ratio, f32(0)))
+        g[pair] = root if log_ratio > 0 else -root
+        row = min(max(log_ratio32(shape, f32(1)), low), f32(HIGHEST_LOG_SHAPE)) - low
+        variance[pair] = (min(max(log_ratio, low), f32(HIGHEST_LOG_RATIO)) - low) * f32(STEPS)
+        # A gene that the strata explain fully, or that has one bin, can show nothing.
+        mean[pair] = row * f32(STEPS) if mean[pair] > f32(1e-15) else f32(-1)
+    table = corrections.ravel()
+    for pair in range(len(g)):
+        if mean[pair] < 0:
+            g[pair] = 0
+            continue
+        i, j = np.int32(mean[pair]), np.int32(variance[pair])
+        u, v, at = mean[pair] - f32(i), variance[pair] - f32(j), np.int64(i) * width + j
+        a, b = table[np.uint64(at)], table[np.uint64(at + 1)]
+        c, d = table[np.uint64(at + width)], table[np.uint64(at + width + 1)]
+        near, far = a + v * (b - a), c + v * (d - c)
+        g[pair] += near + u * (far - near)

@@ -1,0 +1,1 @@
+"""The Zarr run: its layout, and the checksums and receipts that keep it whole."""
