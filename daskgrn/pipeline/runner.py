@@ -8,8 +8,10 @@ from functools import partial
 from typing import Any
 
 from daskgrn.errors import DaskgrnError, TaskError
+from daskgrn.pipeline.machine import memory_limit
 from daskgrn.pipeline.progress import progress_bar
 from daskgrn.store.ledger import Block, Ledger, block_name
+from daskgrn.store.run import Run
 
 Consumer = Callable[[Any, Any], None]
 
@@ -22,6 +24,18 @@ class Runner(ABC):
     @abstractmethod
     def slots(self) -> int:
         """How many tasks run at once."""
+
+    @abstractmethod
+    def memory(self) -> tuple[int, int]:
+        """The bytes that one process may use, and how many tasks it runs at once."""
+
+    @abstractmethod
+    def limited_to(self, tasks: int) -> "Runner":
+        """The same runner, with at most so many tasks at once in each process."""
+
+    @abstractmethod
+    def check_store(self, run: Run) -> None:
+        """Name any worker that does not see this very run."""
 
     @abstractmethod
     def _submit(
@@ -100,6 +114,15 @@ class Threads(Runner):
     @property
     def slots(self) -> int:
         return self._threads
+
+    def memory(self) -> tuple[int, int]:
+        return memory_limit(), self._threads
+
+    def limited_to(self, tasks: int) -> Runner:
+        return Threads(max(1, min(tasks, self._threads)), self.progress)
+
+    def check_store(self, run: Run) -> None:
+        """Threads see what this process sees."""
 
     def _submit(
         self, function: Callable[[Any], Any], blocks: Sequence[Any], done: Consumer
