@@ -19,6 +19,7 @@ CHOICES = {
     "statistic": ("z", "mi", "puc"),
 }
 SCORES = ("pidc", "puc", "mi", "z", "posterior", "direct", "clr", "aracne", "mrnet")
+FORMATS = ("tsv", "csv", "parquet", "graphml", "pyscenic", "beeline", "networkinference", "matrix")
 DEFAULT_POSTERIOR, DEFAULT_TOP_PERCENT = 0.9, 5
 _LEAST = {"top_genes": 3, "min_cells": 0, "bins": 2, "threads": 1, "workers": 1}
 
