@@ -13,6 +13,7 @@ from daskgrn.edges.catalogue import Catalogue
 from daskgrn.edges.scores import Pidc
 from daskgrn.edges.selection import Selection
 from daskgrn.errors import InputError
+from daskgrn.information import PID, pid
 from daskgrn.io.names import NameIndex, as_names, some
 from daskgrn.options import PosteriorOptions, Query
 from daskgrn.pipeline.posterior import fit_posterior
@@ -149,11 +150,13 @@ class Network:
         strip, offset = self._place(gene)
         return self._run.values(strip)[[offset]].toarray()[0].astype(np.float64)
 
-    def pid(self, x: str, y: str, target: str) -> Any:
-        """Decompose what genes x and y say about a target, in bits, from the run's bins."""
-        from daskgrn import information
+    def pid(self, x: str, y: str, target: str, **options: Any) -> PID:
+        """Decompose what genes x and y say about a target, from the run's bins.
 
-        return information.pid(self.bins(x), self.bins(y), self.bins(target))
+        The result is in bits and by maximum likelihood, unless `base` or `estimator` is given, as
+        for `daskgrn.information.pid`.
+        """
+        return pid(self.bins(x), self.bins(y), self.bins(target), **options)
 
     def refit(self, **options: Any) -> "Network":
         """Fit and store another posterior, without recomputing any score, and return this network.
