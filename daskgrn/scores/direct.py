@@ -8,13 +8,14 @@
 docs/direct.md gives the whole definition, and the evidence for it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from daskgrn.jit import kernel
-from daskgrn.scores.terms import Terms, correlations
+from daskgrn.jit import helper, kernel
+from daskgrn.scores.correlations import Correlations
+from daskgrn.scores.terms import Terms
 
 PARTNERS = 100
 """Each gene's shortlist: its best partners by z."""
@@ -56,48 +57,28 @@ def background_genes(variances: np.ndarray) -> np.ndarray:
 
 
 def weigh_partners(
-    targets: np.ndarray,
-    partners: np.ndarray,
-    background: np.ndarray,
-    strata: np.ndarray,
-    *,
-    read: Callable[[np.ndarray], Terms],
-    entries: np.ndarray,
-    most_entries: int,
+    targets: np.ndarray, partners: np.ndarray, background: np.ndarray, blocks: Iterable[Terms]
 ) -> Evidence:
-    """Test each target's partners. Batching never changes a result.
-
-    `read` gives the terms of genes in ascending order. It is asked for about `most_entries` at
-    a time, by each gene's number of `entries`.
-    """
-    anchors = np.column_stack([targets, partners[:, :MEDIATORS]])
+    """Test each target's partners, in one pass over blocks of cells."""
+    close = Correlations(np.column_stack([targets, partners[:, :MEDIATORS]]), partners)
+    groups = -(-len(background) // _DENSE_GENES)
+    usual = Correlations(
+        np.resize(background, (groups, _DENSE_GENES)), np.tile(targets, (groups, 1))
+    )
+    cells = 0
+    for terms in blocks:
+        close.add(terms)
+        usual.add(terms)
+        cells += len(terms.strata)
     dependence, unexplained = np.empty((2, *partners.shape), np.float32)
-    usual = np.empty((len(targets), len(background)))
-    for batch in _runs(entries[anchors].sum(axis=1), most_entries):
-        held_genes, places = np.unique(anchors[batch], return_inverse=True)
-        held = read(held_genes)
-        wanted = np.union1d(partners[batch], background)
-        found = np.zeros((*partners[batch].shape, 2, anchors.shape[1], 2))
-        for run in _runs(entries[wanted], most_entries):
-            genes, terms = wanted[run], read(wanted[run])
-            place = np.full(len(entries), -1)
-            place[genes] = range(len(genes))
-            found += correlations(held, places, terms, place[partners[batch]], strata)
-            present = np.flatnonzero(place[background] >= 0)
-            for start in range(0, len(present), _DENSE_GENES):
-                columns = present[start : start + _DENSE_GENES]
-                dense = place[background[columns]]
-                r = correlations(terms, dense[None], held, places[None, :, 0], strata)[0] ** 2
-                usual[batch, columns] = np.sqrt(sum(r[:, i, :, j] for i, j in np.ndindex(2, 2)))
-        _condition(found, dependence[batch], unexplained[batch])
-    others = background != targets[:, None]
+    _condition(close.r, dependence, unexplained)
+    mean, spread = _context(usual.r, targets, background)
     # Below the noise of one correlation, a narrow spread is luck.
-    spread = np.maximum(usual.std(axis=1, where=others), len(strata) ** -0.5)
-    return Evidence(partners, dependence, unexplained, usual.mean(axis=1, where=others), spread)
+    return Evidence(partners, dependence, unexplained, mean, np.maximum(spread, cells**-0.5))
 
 
 def shortlisted_scores(evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """a, b and the score of every pair a < b on either gene's shortlist, in gene order."""
+    """a, b and the score of every pair a < b on either gene's shortlist."""
     partners, mean, spread = evidence.partners, evidence.mean, evidence.spread
     genes = len(partners)
     targets = np.arange(genes)[:, None]
@@ -111,10 +92,9 @@ def shortlisted_scores(evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.n
     return a, b, (context + UNEXPLAINED_WEIGHT * unexplained).astype(np.float32)
 
 
-def _runs(sizes: np.ndarray, most: int) -> Iterator[slice]:
-    """Consecutive items whose sizes add up to at most `most`, plus the first of them."""
-    cuts = np.flatnonzero(np.diff(sizes.cumsum() // max(most, 1))) + 1
-    return map(slice, [0, *cuts], [*cuts, len(sizes)])
+def below_shortlist(z: np.ndarray) -> np.ndarray:
+    """The score of a pair that has no positive one of its own: in (-2, 0), rising with z."""
+    return z / (1 + np.abs(z)) - 1
 
 
 @kernel
@@ -141,6 +121,29 @@ def _keep_best(
 
 
 @kernel
+def _context(
+    r: np.ndarray, targets: np.ndarray, background: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and standard deviation of each target's dependence on other background genes."""
+    mean, spread = np.empty(len(targets)), np.empty(len(targets))
+    for row, target in enumerate(targets):
+        count = total = squares = 0.0
+        for place, gene in enumerate(background):
+            if gene != target:
+                square = _square(r[place // _DENSE_GENES, row], place % _DENSE_GENES)
+                count, total, squares = count + 1, total + np.sqrt(square), squares + square
+        mean[row] = total / count
+        spread[row] = np.sqrt(max(squares / count - mean[row] ** 2, 0.0))
+    return mean, spread
+
+
+@helper
+def _square(r: np.ndarray, left: int) -> float:
+    """The squared dependence, from r[term, left gene, term]."""
+    return r[0, left, 0] ** 2 + r[0, left, 1] ** 2 + r[1, left, 0] ** 2 + r[1, left, 1] ** 2
+
+
+@kernel
 def _condition(found: np.ndarray, dependence: np.ndarray, unexplained: np.ndarray) -> None:
     """`found` is [target, partner, term, anchor, term]: anchor 0 is the target, and anchor
     k + 1 is partner k. Given mediator k, the correlation of terms x and y becomes
@@ -149,10 +152,7 @@ def _condition(found: np.ndarray, dependence: np.ndarray, unexplained: np.ndarra
     for target in range(len(found)):
         r = found[target]
         for partner in range(len(r)):
-            least = 0.0
-            for x in range(2):
-                for y in range(2):
-                    least += r[partner, y, 0, x] ** 2
+            least = _square(r[partner], 0)
             dependence[target, partner] = np.sqrt(least)
             for k in range(r.shape[2] - 1):
                 left = 0.0

@@ -4,14 +4,12 @@ What the strata explain is removed from both, so the product of two genes' terms
 cells, is a correlation within strata. Terms are kept as sparse as the values they come from.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from daskgrn.jit import helper, kernel
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 PRIOR_CELLS = 5.0
 """A term that rests on k cells is shrunk by k / (k + 5): rare genes coincide by chance."""
@@ -26,52 +24,51 @@ CURVE = np.dtype(
 `absent` is t in the cells that hold no value, and `variance` is t's within strata."""
 
 _ROUNDING = 1e-10
-_RUN = 512  # entries added in float32 before the sum moves to float64
 
 
 class Terms(NamedTuple):
-    """Some genes in compressed sparse form. Absent cells are 0; strata means are still in."""
+    """Genes' terms in a block of cells, in compressed sparse form, before they are centred."""
 
     starts: np.ndarray  # int64[gene + 1]
     cells: np.ndarray  # uint32[entry]
-    values: np.ndarray  # float32[entry, term]
+    values: np.ndarray  # float32[entry, term]; absent cells are 0
+    strata: np.ndarray  # int64[cell], numbered among those in the block
+    mean_starts: np.ndarray  # int64[gene + 1]
+    mean_places: np.ndarray  # uint32[mean]: 2 * stratum + term
+    means: np.ndarray  # float64[mean], each over the whole stratum
 
 
-def fit_curves(values: "sparse.csr_array", strata: np.ndarray) -> np.ndarray:
-    """A `CURVE` for each row of a genes x cells matrix."""
-    curves = np.zeros(values.shape[0], CURVE)
-    _fit_curves(*_arrays(values), strata, np.bincount(strata), curves)
-    return curves
+def fit_terms(values: sparse.csr_array, strata: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+    """For a genes x cells matrix, each gene's `CURVE`, and means[gene, 2 * stratum + term]."""
+    (genes, cells), sizes = values.shape, np.bincount(strata)
+    starts, columns, numbers = _arrays(values)
+    curves = np.zeros(genes, CURVE)
+    _fit_curves(starts, columns, numbers, strata.astype(np.int64), sizes, curves)
+    terms = _evaluate(starts, numbers, curves).ravel()
+    both = sparse.csr_array((terms, _both_terms(columns), 2 * starts), (genes, 2 * cells))
+    shares = np.repeat(1 / sizes[strata], 2), _both_terms(strata), np.arange(2 * cells + 1)
+    return curves, both @ sparse.csr_array(shares)
 
 
-def terms_of(values: "sparse.csr_array", curves: np.ndarray) -> Terms:
+def terms_of(
+    values: sparse.csr_array, strata: np.ndarray, curves: np.ndarray, means: sparse.csr_array
+) -> Terms:
+    """From the values and strata of some cells, and what `fit_terms` found on all."""
     starts, cells, numbers = _arrays(values)
-    terms = np.empty((len(numbers), 2), np.float32)
-    _evaluate(starts, numbers, curves, terms)
-    return Terms(starts, cells, terms)
+    present, strata = np.unique(strata, return_inverse=True)
+    terms = _evaluate(starts, numbers, curves)
+    return Terms(starts, cells, terms, strata, *_arrays(means[:, _both_terms(present)]))
 
 
-def correlations(
-    left: Terms, left_genes: np.ndarray, right: Terms, right_genes: np.ndarray, strata: np.ndarray
-) -> np.ndarray:
-    """[set, right gene, its term, left gene, its term], for sets of genes given as rows.
-
-    One set of left genes is made dense at a time, so keep those sets small. A right gene of -1
-    is skipped, and gives zeros.
-    """
-    sets, width = left_genes.shape
-    out = np.zeros((sets, right_genes.shape[1], 2, 2 * width))
-    dense = np.empty((len(strata), 2 * width), np.float32)
-    genes = (np.require(side, np.int64, ["C", "W"]) for side in (left_genes, right_genes))
-    _correlate(left, right, *genes, strata, np.bincount(strata), dense, out)
-    return out.reshape(sets, -1, 2, width, 2)
+def _both_terms(places: np.ndarray) -> np.ndarray:
+    return np.column_stack([2 * places, 2 * places + 1]).ravel()
 
 
-def _arrays(values: "sparse.csr_array") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (
-        values.indptr.astype(np.int64),
-        values.indices.astype(np.uint32),
-        values.data.astype(float),
+        matrix.indptr.astype(np.int64),
+        matrix.indices.astype(np.uint32),
+        matrix.data.astype(float),
     )
 
 
@@ -147,85 +144,12 @@ def _scale(term: np.ndarray, weights: np.ndarray, squares_before: float) -> floa
 
 
 @kernel
-def _evaluate(starts: np.ndarray, values: np.ndarray, curves: np.ndarray, out: np.ndarray) -> None:
+def _evaluate(starts: np.ndarray, values: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    terms = np.empty((len(values), 2), np.float32)
     for gene in range(len(curves)):
         curve = curves[gene]
         for entry in range(starts[gene], starts[gene + 1]):
             t = np.sqrt(np.sqrt(values[entry] - curve.floor)) - curve.centre
-            out[entry, 0] = (t - curve.absent) * curve.linear
-            out[entry, 1] = (t - curve.absent) * (curve.square * (t + curve.absent) + curve.tilt)
-
-
-@kernel
-def _correlate(
-    left: Terms,
-    right: Terms,
-    left_genes: np.ndarray,
-    right_genes: np.ndarray,
-    strata: np.ndarray,
-    sizes: np.ndarray,
-    dense: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    # Centring one side within strata centres the product, so the other side stays sparse.
-    partial = np.empty(out.shape[2:], np.float32)
-    for index in range(len(out)):
-        _fill_centred(left, left_genes[index], strata, sizes, dense)
-        for slot, gene in enumerate(right_genes[index]):
-            if gene < 0:
-                continue
-            stop, sums = right.starts[gene + 1], out[index, slot]
-            for start in range(right.starts[gene], stop, _RUN):
-                run = slice(start, min(start + _RUN, stop))
-                _multiply(right.cells[run], right.values[run], dense, partial)
-                for term in range(2):
-                    for column in range(dense.shape[1]):
-                        sums[term, column] += partial[term, column]
-
-
-@helper
-def _fill_centred(
-    terms: Terms, genes: np.ndarray, strata: np.ndarray, sizes: np.ndarray, dense: np.ndarray
-) -> None:
-    """dense[cell, 2 * slot + term] for genes[slot], less the mean of the cell's stratum."""
-    width = dense.shape[1]
-    sums = np.zeros((len(sizes), width))
-    for slot, gene in enumerate(genes):
-        for entry in range(terms.starts[gene], terms.starts[gene + 1]):
-            for term in range(2):
-                sums[strata[terms.cells[entry]], 2 * slot + term] += terms.values[entry, term]
-    offsets = np.empty(sums.shape, np.float32)
-    for stratum in range(len(sizes)):
-        for column in range(width):
-            offsets[stratum, column] = -sums[stratum, column] / sizes[stratum]
-    for cell in range(len(strata)):
-        row, offset = dense[cell], offsets[strata[cell]]
-        for column in range(width):
-            row[column] = offset[column]
-    for slot, gene in enumerate(genes):
-        for entry in range(terms.starts[gene], terms.starts[gene + 1]):
-            for term in range(2):
-                dense[terms.cells[entry], 2 * slot + term] += terms.values[entry, term]
-
-
-@helper
-def _multiply(cells: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
-    """out = values.T @ dense[cells], four entries at a time to spare loads and stores of out."""
-    first, second = out[0], out[1]
-    for column in range(len(first)):
-        first[column] = second[column] = 0
-    whole = len(cells) - len(cells) % 4
-    for at in range(0, whole, 4):
-        w, x = dense[cells[at]], dense[cells[at + 1]]
-        y, z = dense[cells[at + 2]], dense[cells[at + 3]]
-        w0, x0, y0, z0 = values[at, 0], values[at + 1, 0], values[at + 2, 0], values[at + 3, 0]
-        w1, x1, y1, z1 = values[at, 1], values[at + 1, 1], values[at + 2, 1], values[at + 3, 1]
-        for column in range(len(first)):
-            a, b, c, d = w[column], x[column], y[column], z[column]
-            first[column] += w0 * a + x0 * b + y0 * c + z0 * d
-            second[column] += w1 * a + x1 * b + y1 * c + z1 * d
-    for at in range(whole, len(cells)):
-        w, w0, w1 = dense[cells[at]], values[at, 0], values[at, 1]
-        for column in range(len(first)):
-            first[column] += w0 * w[column]
-            second[column] += w1 * w[column]
+            terms[entry, 0] = (t - curve.absent) * curve.linear
+            terms[entry, 1] = (t - curve.absent) * (curve.square * (t + curve.absent) + curve.tilt)
+    return terms

@@ -3,29 +3,21 @@ import pytest
 from scipy import sparse
 
 from daskgrn.scores import direct
-from daskgrn.scores.terms import fit_curves, terms_of
+from daskgrn.scores.terms import fit_terms, terms_of
 from tests import literal_direct
 
 
-def scores(values, z, strata, most_entries=10**9, reads=None):
+def scores(values, z, strata, block_size=1000):
     matrix, genes = sparse.csr_array(values), len(values)
-    curves = fit_curves(matrix, strata)
+    curves, means = fit_terms(matrix, strata)
     shortlist = direct.Shortlist(genes, genes)
     shortlist.offer(np.where(np.eye(genes), np.nan, z), 0)
-
-    def read(wanted):
-        if reads is not None:
-            reads.append(matrix[wanted].nnz)
-        return terms_of(matrix[wanted], curves[wanted])
-
+    blocks = (slice(at, at + block_size) for at in range(0, len(strata), block_size))
     evidence = direct.weigh_partners(
         np.arange(genes),
         shortlist.partners,
         direct.background_genes(curves["variance"]),
-        strata,
-        read=read,
-        entries=np.diff(matrix.indptr),
-        most_entries=most_entries,
+        (terms_of(matrix[:, block], strata[block], curves, means) for block in blocks),
     )
     a, b, score = direct.shortlisted_scores(evidence)
     return dict(zip(zip(a.tolist(), b.tolist(), strict=True), score.tolist(), strict=True))
@@ -66,11 +58,11 @@ def test_few_genes_equal_the_literal_form(genes):
     assert scores(values, z, strata) == pytest.approx(expected, abs=1e-3)
 
 
-def test_small_batches_read_little_and_change_no_bit():
-    values, z = example("dense", genes=45)
-    strata, reads = np.arange(700, dtype=np.int32) % 4, []
-    assert scores(values, z, strata, 5000, reads) == scores(values, z, strata)
-    assert max(reads) < values.size / 2
+def test_blocks_of_cells_that_cut_across_strata_add_up():
+    values, z = example("counts", genes=45)
+    strata = np.arange(700) // 40
+    expected = literal_direct.direct(values, z, strata)
+    assert scores(values, z, strata, block_size=61) == pytest.approx(expected, abs=1e-3)
 
 
 def test_shortlist_is_the_same_from_transposed_pieces_and_breaks_ties_by_gene_order():
