@@ -2,31 +2,70 @@
 
 import argparse
 import sys
+from collections.abc import Mapping
 
-from daskgrn.cli.shared import keywords, say
-from daskgrn.options import SCORES, Query
+from daskgrn.cli.shared import add_execution_arguments, keywords, say
+from daskgrn.errors import InputError
+from daskgrn.options import DEFAULT_POSTERIOR, FORMATS, SCORES, Query
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("store", metavar="RUN.zarr")
     add = parser.add_argument
-    add("--score", type=str.lower, choices=SCORES)
-    add("--tolerance", type=float, metavar="T")
-    add("--top", type=int, metavar="N")
-    add("--top-percent", type=float, metavar="P")
-    add("--min-posterior", type=float, metavar="Q")
-    add("--fdr", type=float, metavar="Q")
-    add("--all", action="store_true")
-    add("--per-gene", type=int, metavar="K")
-    add("--regulators", metavar="FILE")
-    add("--around", metavar="GENE,...")
-    add("--among", metavar="FILE")
+    add("store", metavar="RUN.zarr", help="a finished run")
+    add("-o", "--output", metavar="FILE", help="where to write (default: standard output)")
+    add(
+        "--format",
+        type=str.lower,
+        choices=FORMATS,
+        metavar="NAME",
+        help=f"{', '.join(FORMATS)} (default: by the file's suffix, or tsv)",
+    )
+    add(
+        "--score",
+        type=str.lower,
+        choices=SCORES,
+        metavar="NAME",
+        help=f"rank by {', '.join(SCORES)} (default: pidc or, with priors, posterior)",
+    )
+    add("--tolerance", type=float, metavar="T", help="ARACNE's tolerance (default: 0)")
+    add("--group", metavar="LABEL", help="one group of a run made with --group-by")
+
+    add = parser.add_argument_group(
+        "how many edges",
+        f"By default, those at posterior {DEFAULT_POSTERIOR} or more, or what the format's tool "
+        "expects.",
+    ).add_argument
+    add("--top", type=int, metavar="N", help="the best N")
+    add("--top-percent", type=float, metavar="P", help="the best P percent of the pairs")
+    add("--min-posterior", type=float, metavar="Q", help="those at posterior Q or more")
+    add("--fdr", type=float, metavar="Q", help="the longest list at false discovery rate Q")
+    add("--per-gene", type=int, metavar="K", help="each gene's best K edges, or best K regulators")
+    add("--all", action="store_true", help="every pair")
+
+    add = parser.add_argument_group("which genes").add_argument
+    add("--regulators", metavar="FILE", help="edges that touch one of these, which is put first")
+    add("--around", metavar="GENE,...", help="edges that touch one of these genes, or a file's")
+    add("--among", metavar="FILE", help="edges between these genes")
+    add_execution_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    import daskgrn
+    query = Query(**keywords(args, Query))
+    if args.format == "parquet" and args.output is None and sys.stdout.isatty():
+        raise InputError("Parquet is not for a terminal; name a file with -o.")
 
-    selection = daskgrn.open(args.store).select(**keywords(args, Query))
-    say(*selection.notes)
-    for index, batch in enumerate(selection.batches()):
-        batch.to_csv(sys.stdout, sep="\t", index=False, header=index == 0)
+    import daskgrn
+    from daskgrn.edges.export import export
+    from daskgrn.io.names import printable, some
+
+    where = {name: getattr(args, name) for name in ("threads", "workers", "scheduler")}
+    source = daskgrn.open(args.store, **{k: v for k, v in where.items() if v is not None})
+    if args.group is not None:
+        if not isinstance(source, Mapping):
+            raise InputError("This run has no groups; leave out --group.")
+        if args.group not in source:
+            raise InputError(
+                f"There is no group {printable(args.group)}; choose {some(source, 20)}."
+            )
+        source = source[args.group]
+    export(source, args.output, args.format, query, say)

@@ -56,8 +56,8 @@ class Ranking:
     they still come from a few neighbouring chunks.
     """
 
-    def __init__(self, limit: int | None, complete: Callable[[Pairs], Pairs]) -> None:
-        self.limit, self._complete = limit, complete
+    def __init__(self, limit: int | None, complete: Callable[[Pairs], Pairs] | None = None) -> None:
+        self.limit, self._complete = limit, complete or (lambda pairs: pairs)
         self.floor = -np.inf
         """No pair that ranks lower can be among the best `limit`."""
         self._held, self._spilled = [no_pairs()], list[_Spill]()

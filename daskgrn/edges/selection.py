@@ -9,10 +9,12 @@ import pandas as pd
 from daskgrn.edges.catalogue import Catalogue, Pairs
 from daskgrn.edges.ranking import Ranking
 from daskgrn.edges.search import Search, Threshold
+from daskgrn.io.ahead import map_ahead
 from daskgrn.options import DEFAULT_POSTERIOR, DEFAULT_TOP_PERCENT, Query
 from daskgrn.pipeline.genes import match_names
 
 _FIRST_FDR_LIST = 1 << 17
+_VALUES_AT_ONCE = 1 << 19
 
 
 class Selection:
@@ -25,7 +27,8 @@ class Selection:
         self, catalogue: Catalogue, genes: np.ndarray, gene_ids: np.ndarray | None, query: Query
     ) -> None:
         catalogue.run.check_finished()
-        self._catalogue, self._genes = catalogue, genes
+        self._catalogue, self.genes, self.gene_ids = catalogue, genes, gene_ids
+        self._names = pd.CategoricalDtype(genes)
         posterior, self.notes = catalogue.posterior, list[str]()
         default = "posterior" if posterior.has_priors and posterior.fit else "pidc"
         self.score = (query.score or default).lower()
@@ -51,25 +54,23 @@ class Selection:
         self._first = around if self.regulators is None else self.regulators
         if query.min_posterior is not None or query.fdr is not None:
             catalogue.score("posterior")  # refuse now, before any output is opened
-        self._search = Search(
-            catalogue.score(self.score, query.tolerance),
-            np.ones(len(genes), bool) if among is None else among,
-            self.regulators,
-            around,
-        )
+        self.among = np.ones(len(genes), bool) if among is None else among
+        score = catalogue.score(self.score, query.tolerance)
+        self._search = Search(score, self.among, self.regulators, around)
 
     def frame(self) -> pd.DataFrame:
         edges = pd.concat(self.batches(), ignore_index=True)
         for name in ("gene_a", "gene_b"):
-            edges[name] = self._genes[edges[name].cat.codes]
+            edges[name] = self.genes[edges[name].cat.codes]
         edges.attrs |= {"score": self.score, "notes": self.notes}
         return edges
 
     def batches(self) -> Iterator[pd.DataFrame]:
         """At least one table. Genes are categorical, so a batch costs no strings."""
-        return map(self.table, self.pair_batches())
+        return map_ahead(self._table, self.pair_batches())
 
-    def pair_batches(self) -> Iterator[Pairs]:
+    def pair_batches(self, *, with_stored: bool = True) -> Iterator[Pairs]:
+        """The edges as positions and sort keys and, if asked, with every stored statistic."""
         query, search = self.query, self._search
         if query.min_posterior:
             # Looser by a rounding, so that an edge shown at the threshold passes it.
@@ -80,21 +81,45 @@ class Selection:
         limit = query.top
         if query.top_percent is not None:
             limit = max(1, round(search.count_pairs() * query.top_percent / 100))
-        return self._ranked(search, Ranking(limit, self._catalogue.with_stored))
+        complete = self._catalogue.with_stored if with_stored else None
+        return self._ranked(search, Ranking(limit, complete))
 
-    def table(self, pairs: Pairs) -> pd.DataFrame:
+    def values(self, pairs: Pairs) -> np.ndarray:
+        """The score that the pairs are ranked by."""
+        return self._search.score.values(pairs["rank"]).astype(np.float32)
+
+    def named(self, positions: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(positions, dtype=self._names, validate=False)
+
+    def matrix_rows(self) -> Iterator[np.ndarray]:
+        """The score's full matrix over the genes in `among`, a few rows at a time."""
+        score = self._search.score
+        grid = score.matrix.grid
+        step = max(1, _VALUES_AT_ONCE // grid.genes)
+
+        def stored_rows() -> Iterator[tuple[range, np.ndarray]]:
+            for panel in grid.panels:
+                genes = grid.panel(panel)
+                stored = score.matrix.rows(panel)
+                for at in range(0, len(genes), step):
+                    if self.among[genes[at : at + step]].any():
+                        yield genes[at : at + step], stored[at : at + step]
+
+        def scored(piece: tuple[range, np.ndarray]) -> np.ndarray:
+            genes, stored = piece
+            block = score.block(genes, range(grid.genes), stored)
+            return block if self.among.all() else block[np.ix_(self.among[genes], self.among)]
+
+        return map_ahead(scored, stored_rows())
+
+    def _table(self, pairs: Pairs) -> pd.DataFrame:
         """One of `pair_batches` as a table, with a regulator first."""
-        known = {self.score: self._search.score.values(pairs["rank"]).astype(np.float32)}
         a, b = pairs["a"], pairs["b"]
         if self._first is not None:
             turned = self._first[b] & ~self._first[a]
             a, b = np.where(turned, b, a), np.where(turned, a, b)
-        names = pd.CategoricalDtype(self._genes)
-        genes = {
-            "gene_a": pd.Categorical.from_codes(a, dtype=names),
-            "gene_b": pd.Categorical.from_codes(b, dtype=names),
-        }
-        return pd.DataFrame(genes | self._catalogue.columns(pairs, known), copy=False)
+        scores = self._catalogue.columns(pairs, {self.score: self.values(pairs)})
+        return pd.DataFrame({"gene_a": self.named(a), "gene_b": self.named(b)} | scores, copy=False)
 
     def _ranked(self, search: Search, ranking: Ranking) -> Iterator[Pairs]:
         runner = self._catalogue.runner.for_input(None)
@@ -105,15 +130,15 @@ class Selection:
         return ranking.batches()
 
     def _fdr_threshold(self, search: Search, fdr: float) -> Threshold:
-        """The last edge of the longest list, by posterior, whose mean local fdr is at most `fdr`."""
+        """The last edge of the longest list, by posterior, with a mean local fdr up to `fdr`."""
         score, limit = self._catalogue.score("posterior"), _FIRST_FDR_LIST
         while True:
             last, total, count = Threshold(score, np.inf), 0.0, 0
-            ranking = Ranking(limit, lambda pairs: pairs)
+            ranking = Ranking(limit)
             replace(search, score=score).scan(ranking, self._catalogue.runner.for_input(None))
             for pairs in ranking.batches():
                 sums = total - np.cumsum(pairs["rank"])
-                kept = np.count_nonzero(sums <= fdr * (count + 1 + np.arange(len(sums))))
+                kept = int((sums <= fdr * (count + 1 + np.arange(len(sums)))).sum())
                 if kept:
                     fields = (pairs[name][kept - 1] for name in ("rank", "statistic", "a", "b"))
                     last, total, count = Threshold(score, *fields), sums[kept - 1], count + kept

@@ -1,142 +1,58 @@
-"""Rows of names and numbers as bytes of text, several times faster than a CSV library writes."""
+"""Rows of names and numbers as bytes of text.
+
+A line is between[0], field 0, between[1], field 1, ..., and the last of `between`. `fields` is
+float64, columns x rows. A TEXT field is a position in `texts`. A FLOAT32 field gets the 7 to 9
+digits that read back as the same float32, and a FLOAT64 field gets 15. NaN is left empty.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from daskgrn.jit import helper, kernel
-
-_LOWEST_POWER = -330
-_POWERS = np.array([float(f"1e{power}") for power in range(_LOWEST_POWER, 310)])
-_DIGIT_PAIRS = np.frombuffer("".join(f"{n:02}" for n in range(100)).encode(), np.uint8)
-_NUMBER_BYTES = 24
-_ZERO, _POINT, _MINUS, _PLUS, _E, _I, _N, _F = b"0.-+einf"
 TEXT, FLOAT32, FLOAT64 = range(3)
+WORTH_COMPILING = 1 << 17
+"""With fewer fields than this, loading the kernel costs more than it saves."""
+_NUMBER_BYTES = 24
 
 
 class Texts:
-    """Strings that rows refer to by number."""
+    """Strings that rows refer to by position."""
 
     def __init__(self, texts: Sequence[str]) -> None:
+        self.strings = texts
         encoded = [text.encode() for text in texts]
         self.bytes = np.frombuffer(bytearray(b"".join(encoded)), np.uint8)
         self.starts = np.cumsum([0, *map(len, encoded)])
-        self.lengths = np.diff(self.starts)
 
 
-def format_lines(fields: np.ndarray, kinds: np.ndarray, texts: Texts, between: Texts) -> memoryview:
-    """For each row: between[0], field 0, between[1], field 1, ..., and the last of `between`.
+def format_plainly(fields: np.ndarray, kinds: np.ndarray, texts: Texts, between: Texts) -> bytes:
+    def spell(value: float, kind: int) -> str:
+        if kind == TEXT:
+            return texts.strings[int(value)]
+        if value != value:
+            return ""
+        for digits in (7, 8) if kind == FLOAT32 else ():
+            if float(np.float32(rounded := float(f"{value:.{digits}g}"))) == value:
+                return f"{rounded + 0:.9g}"
+        return f"{value + 0:.{9 if kind == FLOAT32 else 15}g}"  # adding 0 turns -0 into 0
 
-    `fields` is float64, columns x rows. A TEXT field is a position in `texts`. A FLOAT32 field
-    gets the 7 to 9 digits that read back as the same float32, and a FLOAT64 field 15. NaN is empty.
-    """
-    text_columns = np.flatnonzero(kinds == TEXT)
-    size = fields.shape[1] * (len(between.bytes) + _NUMBER_BYTES * (len(kinds) - len(text_columns)))
-    size += sum(texts.lengths[fields[at].astype(np.intp)].sum() for at in text_columns)
+    *before, end = between.strings
+    layout = list(zip(before, kinds.tolist(), strict=True))
+    lines = (
+        "".join(text + spell(value, kind) for (text, kind), value in zip(layout, row, strict=True))
+        for row in fields.T.tolist()
+    )
+    return "".join(line + end for line in lines).encode()
+
+
+def format_quickly(
+    fields: np.ndarray, kinds: np.ndarray, texts: Texts, between: Texts
+) -> memoryview:
+    from daskgrn.io.digits import fill
+
+    is_text, lengths = kinds == TEXT, np.diff(texts.starts)
+    size = fields.shape[1] * (len(between.bytes) + _NUMBER_BYTES * np.count_nonzero(~is_text))
+    size += lengths[fields[is_text].astype(np.intp)].sum()
     out = np.empty(size + _NUMBER_BYTES, np.uint8)
-    end = _fill(out, fields, kinds, texts.bytes, texts.starts, between.bytes, between.starts)
-    return out[:end].data
-
-
-@kernel
-def _fill(
-    out: np.ndarray,
-    fields: np.ndarray,
-    kinds: np.ndarray,
-    texts: np.ndarray,
-    text_starts: np.ndarray,
-    between: np.ndarray,
-    between_starts: np.ndarray,
-) -> int:
-    columns, rows = fields.shape
-    bits = fields.view(np.int64)
-    at = 0
-    for row in range(rows):
-        for column in range(columns + 1):
-            for source in range(between_starts[column], between_starts[column + 1]):
-                out[np.uint64(at)] = between[np.uint64(source)]
-                at += 1
-            if column == columns:
-                break
-            value = fields[column, row]
-            if kinds[column] == TEXT:
-                for source in range(text_starts[int(value)], text_starts[int(value) + 1]):
-                    out[np.uint64(at)] = texts[np.uint64(source)]
-                    at += 1
-            elif value == value:
-                binary_exponent = ((bits[column, row] >> 52) & 0x7FF) - 1023
-                at = _put_number(out, at, value, binary_exponent, kinds[column] == FLOAT32)
-    return at
-
-
-@helper
-def _decimal(value: float, binary_exponent: int, single: bool) -> tuple[int, int, int]:
-    """A positive number's digits as an integer, their count, and the first one's power of ten."""
-    exponent = (binary_exponent * 78913) >> 18  # floor(binary_exponent * log10(2))
-    while value < _POWERS[exponent - _LOWEST_POWER]:  # subnormal numbers
-        exponent -= 1
-    exponent += value >= _POWERS[exponent + 1 - _LOWEST_POWER]
-    if single:
-        scaled = value * _POWERS[6 - exponent - _LOWEST_POWER]
-        unit = _POWERS[exponent - 6 - _LOWEST_POWER]
-        seven, eight, nine = np.rint(scaled), np.rint(scaled * 10), np.rint(scaled * 100)
-        if np.float32(eight * (unit * 0.1)) == value:
-            nine = eight * 10
-        if np.float32(seven * unit) == value:
-            nine = seven * 100
-        digits, count = int(nine), 9
-    else:
-        spare = 100 if exponent < -290 else 0  # 10 ** (14 - exponent) would overflow
-        scaled = value * _POWERS[spare - _LOWEST_POWER]
-        digits, count = int(np.rint(scaled * _POWERS[14 - exponent - spare - _LOWEST_POWER])), 15
-    if digits >= _POWERS[count - _LOWEST_POWER]:  # rounded up to the next power of ten
-        return digits // 10, count, exponent + 1
-    return digits, count, exponent
-
-
-@helper
-def _put_number(out: np.ndarray, at: int, value: float, binary_exponent: int, single: bool) -> int:
-    """Write a number much as %g does, and return where it ends.
-
-    Unsigned positions spare numba's check for negative ones.
-    """
-    out[np.uint64(at)] = _MINUS
-    at += value < 0
-    value = abs(value)
-    if value == 1 or value == 0:
-        out[np.uint64(at)] = _ZERO + int(value)
-        return at + 1
-    if value == np.inf:
-        out[at], out[at + 1], out[at + 2] = _I, _N, _F
-        return at + 3
-    digits, count, exponent = _decimal(value, binary_exponent, single)
-    scientific = exponent < -4 or exponent >= count
-    whole = 1 if scientific else exponent + 1
-    if whole <= 0:
-        for zero in range(5):
-            out[np.uint64(at + zero)] = _ZERO
-        point, first = at + 1, at + 2 - whole
-    else:
-        point, first = at + whole, at + 1
-    rest = np.uint64(digits)
-    for place in range(first + count - 2, first, -2):
-        pair = rest % np.uint64(100) * np.uint64(2)
-        rest //= np.uint64(100)
-        out[np.uint64(place)] = _DIGIT_PAIRS[pair]
-        out[np.uint64(place + 1)] = _DIGIT_PAIRS[pair + np.uint64(1)]
-    out[np.uint64(first)] = np.uint64(_ZERO) + rest
-    for place in range(at, at + whole):  # make room for the point
-        out[np.uint64(place)] = out[np.uint64(place + 1)]
-    out[np.uint64(point)] = _POINT
-    at = first + count
-    while out[np.uint64(at - 1)] == _ZERO:
-        at -= 1
-    at -= at - 1 == point
-    if not scientific:
-        return at
-    out[at], out[at + 1] = _E, _MINUS if exponent < 0 else _PLUS
-    exponent = abs(exponent)
-    out[at + 2] = _ZERO + exponent // 100
-    at += 2 + (exponent >= 100)
-    out[at], out[at + 1] = _ZERO + exponent // 10 % 10, _ZERO + exponent % 10
-    return at + 2
+    strings = texts.bytes, texts.starts, between.bytes, between.starts
+    return out[: fill(out, fields, is_text, kinds == FLOAT32, *strings)].data

@@ -1,9 +1,6 @@
 """An expression matrix in delimited text. It is parsed in pieces, and only non-zeros are kept."""
 
-import os
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from daskgrn.errors import InputError
+from daskgrn.io.ahead import map_ahead
 from daskgrn.io.dataset import Dataset
 from daskgrn.io.delimited import Chunk, TextTable, open_table
 from daskgrn.io.headings import heads_labels
@@ -24,7 +22,6 @@ from daskgrn.io.orientation import is_identifier, orient
 
 _CHUNK_CHARACTERS = 1 << 23
 _CHARACTERS_PER_COLUMN = 1000  # each column of each chunk has a fixed cost
-_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ def read_text(
         roles = assign_roles(table.name, headings, textual, first_values, gene_names, drop_columns)
         genes_in = genes_in or ("rows" if gene_names else None)
         reader = _BodyReader(table, roles, as_names(headings), genes_in)
-        pieces = list(reader.pieces(chunks))
+        pieces = list(map_ahead(reader.parse, chunks))
     if doubt := reader.parser.doubt():
         raise InputError(f"{table.name}: {doubt}")
     text = {at: np.concatenate([piece.text[at] for piece in pieces]) for at in pieces[0].text}
@@ -130,18 +127,7 @@ class _BodyReader:
         self.parser = NumberParser(table.separator)
         self._table, self._roles, self._headings, self._genes_in = table, roles, headings, genes_in
 
-    def pieces(self, chunks: Iterator[Chunk]) -> Iterator[_Piece]:
-        """Parse a few chunks at a time, and yield them in order."""
-        threads = min(_THREADS, pa.cpu_count(), os.cpu_count() or 1)
-        pending: deque[Future[_Piece]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for chunk in chunks:
-                pending.append(pool.submit(self._parse, chunk))
-                if len(pending) > threads:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
-
-    def _parse(self, chunk: Chunk) -> _Piece:
+    def parse(self, chunk: Chunk) -> _Piece:
         roles = self._roles
         columns = self._table.columns(chunk)
         text = {

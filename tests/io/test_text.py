@@ -202,10 +202,10 @@ def test_public_matrices_read_as_pandas_reads_them_either_way_up(
     shared_data, tmp_path, name, separator, genes_in
 ):
     path = shared_data / name
-    table = pd.read_csv(path, sep=separator, index_col=0, float_precision="round_trip")
+    table = pd.read_csv(path, sep=separator, index_col=0, dtype=str)
     table = table.T if genes_in == "rows" else table
     found = frame(path, step=500)
     assert list(found.columns) == list(table.columns)
-    np.testing.assert_array_equal(found, table)
+    np.testing.assert_array_equal(found, table.map(float))
     part = found.iloc[:100, :40]
     assert_reads(saved(tmp_path, (part if genes_in == "rows" else part.T).to_csv()), part, step=50)
