@@ -3,11 +3,12 @@
 import argparse
 import dataclasses
 import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
+from daskgrn.cli.shared import say
 from daskgrn.errors import InputError
+from daskgrn.options import flag
 
 _RANDOM_NETWORK = ("genes", "modules", "regulators_per_gene", "inhibiting")
 _POPULATION = ("cells", "variability", "threads")
@@ -106,15 +107,14 @@ def run(args: argparse.Namespace) -> None:
 
     cells, genes = expression.shape
     store = files.truth.with_name(files.truth.name.removesuffix("truth.tsv") + "zarr")
-    lines = [
+    say(
         f"Wrote {genes:,} genes x {cells:,} cells to {files.expression}",
         f"and the true edges ({len(simulation.truth):,}) to {files.truth}",
         *([f"and each cell's run and time to {files.cells}"] if over_time else []),
         "Next:",
         f"  daskgrn infer {_argument(files.expression)} -o {_argument(store)}",
         f"  daskgrn evaluate {_argument(store)} --truth {_argument(files.truth)}",
-    ]
-    print(*lines, sep="\n", file=sys.stderr)
+    )
 
 
 def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
@@ -124,7 +124,7 @@ def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
 
 def _refuse(args: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
     for name in _given(args, names):
-        raise InputError(f"--{name.replace('_', '-')} {reason}.")
+        raise InputError(f"{flag(name)} {reason}.")
 
 
 def _argument(path: Path) -> str:

@@ -19,6 +19,11 @@ TOPOLOGIES: dict[str, list[tuple[str, str]]] = {
     "feed-forward": [("X", "Y"), ("X", "Z"), ("Y", "Z")],
 }
 MAX_GENES = 50_000
+_SIGNS = {
+    **dict.fromkeys(["+", "activation", "activates", "activating", "unknown", "true", "yes"], 1),
+    **dict.fromkeys(["-", "repression", "represses", "inhibition", "inhibits", "inhibiting"], -1),
+    **dict.fromkeys(["false", "no"], 0),
+}
 _MODULE_SIZE = 12
 _BETWEEN_MODULES = 0.3
 """The chance that a gene's second or later regulator comes from outside its module."""
@@ -108,16 +113,17 @@ def modular_circuit(
 
 
 def read_circuit(source: str | os.PathLike[str] | pd.DataFrame) -> Circuit:
-    """A network from rows of regulator, target and, if present, a number.
+    """A network from rows of regulator, target and, if present, a number or sign.
 
-    A negative number inhibits. A row with 0 is no edge, but its genes are simulated.
+    A negative number, "-" or "repression" inhibits. A row with 0 is no edge, but its genes are
+    simulated.
 
     >>> rows = pd.DataFrame({"tf": ["A", "A"], "target": ["B", "C"], "sign": [-1, 0]})
     >>> circuit = read_circuit(rows)
     >>> circuit.genes, circuit.signs.tolist()
     (['A', 'B', 'C'], [-1])
     """
-    table = read_edge_list(source)
+    table = read_edge_list(source, words=_SIGNS)
     ends, genes = pd.factorize(table[["gene_a", "gene_b"]].to_numpy().ravel())
     check_range("The network's number of genes", len(genes), 1, MAX_GENES)
     signs = np.sign(table["value"].to_numpy(float)) if "value" in table else np.ones(len(table))

@@ -41,6 +41,12 @@ def test_a_circuit_s_rows_count_once_and_give_their_sign(tmp_path):
     assert circuit.edges.to_numpy().tolist() == [["A", "B", 1], ["B", "C", -1], ["C", "C", 1]]
 
 
+@pytest.mark.parametrize("signs", [("+", "-"), ("Activation", "Repression")])
+def test_signs_may_be_words(signs, tmp_path):
+    (tmp_path / "n.csv").write_text("Gene1,Gene2,Type\nA,B,{}\nB,C,{}\n".format(*signs))
+    assert simulate.read_circuit(tmp_path / "n.csv").signs.tolist() == [1, -1]
+
+
 def test_a_population_depends_on_its_seed_and_not_on_threads():
     circuit = simulate.modular_circuit(60)
     first, same, other = (
