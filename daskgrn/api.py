@@ -1,8 +1,10 @@
 """`infer` and `open`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from daskgrn.edges.prior_sources import read_priors
 from daskgrn.network import Network
 from daskgrn.options import Options, Path
 from daskgrn.pipeline.runner import Threads
@@ -15,6 +17,7 @@ def infer(data: Any, store: Path | None = None, client: Any = None, **options: A
     from daskgrn.pipeline.whole import infer_run
 
     settings = Options(**options)
+    settings = replace(settings, prior=read_priors(settings.prior, Threads(settings.threads)))
     return Network(infer_run(data, store, client, settings), Threads(settings.threads))
 
 

@@ -10,13 +10,14 @@ import pandas as pd
 
 from daskgrn.bayes import Fit
 from daskgrn.edges.catalogue import Catalogue
+from daskgrn.edges.prior_sources import read_priors
 from daskgrn.edges.scores import Pidc
 from daskgrn.edges.selection import Selection
 from daskgrn.errors import InputError
 from daskgrn.information import PID, pid
 from daskgrn.io.names import NameIndex, as_names, some
 from daskgrn.options import PosteriorOptions, Query
-from daskgrn.pipeline.posterior import fit_posterior
+from daskgrn.pipeline.posterior import refit_posterior
 from daskgrn.pipeline.runner import Runner
 from daskgrn.store.run import Run, bins_key
 
@@ -66,6 +67,11 @@ class Network:
     def statistic(self) -> str:
         """The score that `fit` describes: "z", "mi" or "puc"."""
         return self._catalogue.posterior.statistic
+
+    @property
+    def unsaved(self) -> str | None:
+        """Why the last `refit` could not be stored, or None if it was."""
+        return self._catalogue.posterior.unsaved
 
     def summary(self) -> str:
         """What was read, what was left out and why, and how the posterior was fitted."""
@@ -161,12 +167,14 @@ class Network:
     def refit(self, **options: Any) -> "Network":
         """Fit and store another posterior, without recomputing any score, and return this network.
 
-        The keywords are those of `daskgrn.PosteriorOptions`.
+        The keywords are those of `daskgrn.PosteriorOptions`; those left out take their defaults,
+        not the earlier fit's. If the run is read-only, only this object gets the new fit.
         """
-        self._run.check_finished()
         runner = self._catalogue.runner
-        fit_posterior(self._run, PosteriorOptions(**options), runner)
+        options["prior"] = read_priors(options.get("prior"), runner)
+        posterior = refit_posterior(self._run, PosteriorOptions(**options), runner)
         self._catalogue = Catalogue(self._run, runner)
+        self._catalogue.posterior = posterior
         self.__dict__.pop("scores", None)
         return self
 

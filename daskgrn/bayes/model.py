@@ -171,11 +171,11 @@ def fit_histogram(
 def check_options(*, null_bins: int | None, null_fraction: float, pi0: float | str) -> None:
     """Refuse options that no data could be fitted with."""
     if null_bins is not None and not (isinstance(null_bins, Integral) and 5 <= null_bins <= 1000):
-        raise InputError(f"null_bins is {null_bins!r}: give a whole number from 5 to 1000")
+        raise InputError(f"--null-bins is {null_bins!r}: give a whole number from 5 to 1000")
     if not (isinstance(null_fraction, Real) and 0 < null_fraction <= 1):
-        raise InputError(f"null_fraction is {null_fraction!r}: give a share above 0, at most 1")
+        raise InputError(f"--null-fraction is {null_fraction!r}: give a share above 0, at most 1")
     if pi0 != "estimate" and (isinstance(pi0, str) or not 0 < pi0 <= 1):
-        raise InputError(f"pi0 is {pi0!r}: give a probability above 0, or 'estimate'")
+        raise InputError(f"--pi0 is {pi0!r}: give a number above 0 and at most 1, or 'estimate'")
 
 
 def _usable_sample(values: np.ndarray, counts: np.ndarray, family: str) -> Sample:

@@ -81,17 +81,22 @@ def weighted_sum(tables: Sequence[PairTable], weights: Sequence[float]) -> PairT
     return PairTable(tables[0].genes, keys[order][first], sums)
 
 
-def ranked_values(a: np.ndarray, b: np.ndarray, scores: np.ndarray, genes: int) -> np.ndarray:
+def ranked_values(
+    a: np.ndarray, b: np.ndarray, scores: np.ndarray, genes: int, *, best_only: bool = False
+) -> np.ndarray:
     """A ranked network as a source: per row, +1 in the top 5% of pairs and −1 in the bottom 5%.
 
     A pair listed twice has its better score, and earlier rows win ties. A pair that ties with
-    the worst is never in the top, nor one that ties with the best in the bottom.
+    the worst is never in the top, nor one that ties with the best in the bottom. With
+    `best_only`, the pairs of `genes` that are not listed rank below those that are.
     """
     rows = np.flatnonzero(a != b)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     rows = rows[np.sort(np.unique(pair_keys(a[rows], b[rows], genes), return_index=True)[1])]
     values = np.zeros(len(scores))
-    if len(rows):
+    if best_only:
+        values[rows[: ranked_count(genes * (genes - 1) // 2)]] = 1
+    elif len(rows):
         count = ranked_count(len(rows))
         top, bottom = rows[:count], rows[-count:]
         values[top[scores[top] > scores[rows[-1]]]] = 1

@@ -10,7 +10,7 @@ from daskgrn.pipeline.cells import cell_labels, select_cells
 from daskgrn.pipeline.executors import open_runner
 from daskgrn.pipeline.job import prepare
 from daskgrn.pipeline.planner import make_plan
-from daskgrn.pipeline.posterior import fit_posterior
+from daskgrn.pipeline.posterior import check_posterior_options, fit_posterior
 from daskgrn.pipeline.progress import announcing_compilation
 from daskgrn.pipeline.stages import compute_scores
 from daskgrn.store.claim import check_destination, claim
@@ -35,6 +35,7 @@ def infer_run(data: Any, store: Path | None, client: Any, options: Options) -> R
     cells = select_cells(labels, options, notes)
     with open_runner(options, client) as runner, announcing_compilation(options.progress):
         job = prepare(dataset, labels, cells, options, runner, notes)
+        check_posterior_options(options, job)
         plan = make_plan(job, options, runner)
         run = claim(objects, job.grid, job.settings, overwrite=options.overwrite)
         compute_scores(run, job, plan, runner)

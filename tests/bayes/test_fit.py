@@ -158,7 +158,7 @@ def test_a_null_that_cannot_be_fitted_says_why(statistics, family, why):
     "option", [{"pi0": 2}, {"pi0": "x"}, {"null_bins": 2}, {"null_fraction": 90}, {"family": "t"}]
 )
 def test_a_bad_option_is_named(option):
-    with pytest.raises(InputError, match=next(iter(option))):
+    with pytest.raises(InputError, match=next(iter(option)).replace("_", "-")):
         bayes.fit(np.arange(1000.0), **option)
 
 
