@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     if not (args.output or args.dry_run):
         raise InputError("Say where to store the run, as in -o run.zarr.")
     import daskgrn
-    from daskgrn.store.objects import without_credentials
+    from daskgrn.store.credentials import without_credentials
 
     options = keywords(args, Options) | {"progress": not args.quiet}
     network = daskgrn.infer(args.data, args.output, **options)

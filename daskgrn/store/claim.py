@@ -3,18 +3,19 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from typing import Any
 
-from daskgrn.errors import InputError, StoreError
+from daskgrn.errors import InputError, StoreError, SupersededError
 from daskgrn.store.grid import Grid
-from daskgrn.store.ledger import OWNER, RECEIPTS, Ledger
-from daskgrn.store.objects import PARTIAL, Objects
-from daskgrn.store.run import FINISHED, FORMAT_VERSION, MANIFEST, MATRICES, Run, is_run
+from daskgrn.store.ledger import MANIFEST, OWNER, RECEIPTS, BlockWriter, Ledger
+from daskgrn.store.objects import Objects, is_partial
+from daskgrn.store.run import FINISHED, FORMAT_VERSION, MATRICES, Run, is_run
 from daskgrn.version import __version__
 
-_PUBLISHED = ("zarr.json", "gene_a", "gene_b", *MATRICES)
+_PUBLISHED = ("gene_a", "gene_b", *MATRICES)
 
 
 def digest(value: Any) -> str:
@@ -23,11 +24,11 @@ def digest(value: Any) -> str:
 
 def check_destination(objects: Objects) -> None:
     """Refuse a place that holds anything but a run."""
+    names = objects.names()  # listed first: a run that starts meanwhile is still seen as one
     if is_run(objects):
         return
-    names = objects.names()
-    killed_at_once = names == ["parts"] and all(n.endswith(PARTIAL) for n in objects.names("parts"))
-    if (names and not killed_at_once) or objects.filesystem.isfile(objects.root):
+    killed_at_once = names == ["parts"] and all(map(is_partial, objects.names("parts")))
+    if (names and not killed_at_once) or objects.is_file():
         raise InputError(
             f"{objects.name} exists and is not a daskgrn run, so it is left alone, even with "
             "--overwrite. Choose another path for -o."
@@ -35,6 +36,7 @@ def check_destination(objects: Objects) -> None:
 
 
 def claim(objects: Objects, grid: Grid, settings: Mapping[str, Any], *, overwrite: bool) -> Run:
+    """Become the only writer. Once this returns, no write of an earlier run can land."""
     check_destination(objects)
     identity = digest([settings, asdict(grid)])
     if is_run(objects) and not overwrite:
@@ -42,10 +44,15 @@ def claim(objects: Objects, grid: Grid, settings: Mapping[str, Any], *, overwrit
     ledger = Ledger(objects, identity, owner=uuid.uuid4().hex)
     objects.write(OWNER, str(ledger.owner).encode())
     if overwrite:
-        # Marks of completion go first and the owner stays, so a kill leaves an unfinished run.
-        objects.delete([f"{RECEIPTS}/{FINISHED}", *_PUBLISHED])
+        # Later stages have no token: it is the loss of the manifest that stops them.
+        _delete(ledger, [f"{RECEIPTS}/{FINISHED}", "zarr.json", MANIFEST])
+    objects.delete_partials()
+    if overwrite:
+        # Receipts go first and the owner stays, so a kill leaves an unfinished run.
         parts = [f"parts/{name}" for name in objects.names("parts")]
-        objects.delete([part for part in parts if part != OWNER])
+        _delete(ledger, [RECEIPTS, *_PUBLISHED, *(part for part in parts if part != OWNER)])
+    else:
+        _check_same_job(objects, identity, settings)  # another may have begun in the meantime
     manifest = {
         "format_version": FORMAT_VERSION,
         "daskgrn_version": __version__,
@@ -53,20 +60,45 @@ def claim(objects: Objects, grid: Grid, settings: Mapping[str, Any], *, overwrit
         "grid": asdict(grid),
         "settings": settings,
     }
-    ledger.check_owner()
-    objects.write_sealed(MANIFEST, json.dumps(manifest).encode())
+    BlockWriter(ledger).seal(MANIFEST, json.dumps(manifest).encode())
     return Run(ledger, grid, settings)
+
+
+@contextmanager
+def blaming_takeover(run: Run) -> Iterator[None]:
+    """A run whose objects vanish under it fails in all sorts of ways: report the real cause."""
+    try:
+        yield
+    except Exception:
+        try:
+            with suppress(StoreError, OSError):
+                replace(run.ledger, objects=replace(run.objects, patient=False)).check_owner()
+        except SupersededError as cause:
+            raise cause from None
+        raise
+
+
+def _delete(ledger: Ledger, keys: list[str]) -> None:
+    for key in keys:
+        ledger.check_owner()
+        ledger.objects.delete([key])
+
+
+def _identity_in_receipts(objects: Objects) -> str | None:
+    ledger = Ledger(objects, "")
+    for stage in ledger.stages():
+        for block in ledger.recorded(stage):
+            with suppress(StoreError):
+                return ledger.receipt(stage, block)["identity"]
+    return None
 
 
 def _check_same_job(objects: Objects, identity: str, settings: Mapping[str, Any]) -> None:
     try:
         stored = Run.read(objects)
-    except StoreError:  # the manifest is damaged, but a receipt still tells whose run this is
-        try:
-            same = Ledger(objects, identity).receipt("input")["identity"] == identity
-        except StoreError:
-            return
-        differences = ["its manifest is damaged"]
+    except StoreError:  # the manifest is damaged, but any receipt tells whose run this is
+        same = _identity_in_receipts(objects) in (identity, None)
+        differences = ["its input or options differ, and its manifest is damaged"]
     else:
         same = stored.ledger.identity == identity
         differences = [

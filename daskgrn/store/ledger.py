@@ -2,22 +2,25 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from daskgrn.errors import StoreError, SupersededError
 from daskgrn.store import bundle
-from daskgrn.store.objects import Objects, checksum
+from daskgrn.store.objects import Objects, checksum, is_partial
 
 OWNER = "parts/owner"
+MANIFEST = "parts/manifest"
+DERIVED = "parts/derived"
 RECEIPTS = "parts/done"
 SCRATCH = "parts/scratch"
 """Objects that only later stages need. A finished run has none."""
 
-Block = int | tuple[int, ...]
+Block = int | tuple[int, ...] | str
+"""A number, several, or the name that `block_name` makes of them."""
 
 
 def block_name(block: Block) -> str:
@@ -32,46 +35,79 @@ class Ledger:
     owner: str | None = None
     """The token of the `infer` that is writing. A newer `infer` replaces it, and so stops this
     one at its next write: no lock is ever left to expire."""
+    home: Objects | None = None
+    """The run that `objects` belongs to, if it is a later stage's workspace."""
 
     def check_owner(self) -> None:
-        if self.owner is not None and self.objects.read(OWNER).tobytes() != self.owner.encode():
+        """Stop a writer that no longer has the right to write.
+
+        A later stage has no token: it may write for as long as the run is the one that it opened.
+        """
+        home = self.home or self.objects
+        if self.owner is None:
+            if json.loads(home.read_sealed(MANIFEST).tobytes())["identity"] != self.identity:
+                raise StoreError(f"{home.name} was overwritten by another run. Open it again.")
+        elif home.read(OWNER).tobytes() != self.owner.encode():
             raise SupersededError(
-                f"A newer `daskgrn infer` took over {self.objects.name}, so this one stopped."
+                f"A newer `daskgrn infer` took over {home.name}, so this one stopped."
             )
 
     def load(self, key: str) -> dict[str, Any]:
         return bundle.decode(self.objects.read_sealed(key))
+
+    def save(self, key: str, content: Mapping[str, Any]) -> None:
+        """Write an object that stands alone, with no receipt."""
+        BlockWriter(self).save(key, content)
 
     @contextmanager
     def block(self, stage: str, block: Block = 0) -> Iterator["BlockWriter"]:
         writer = BlockWriter(self)
         yield writer
         receipt = json.dumps({"identity": self.identity, "objects": writer.written}).encode()
-        self.check_owner()
-        self.objects.write_sealed(_receipt_key(stage, block), receipt)
+        BlockWriter(self).seal(receipt_key(stage, block), receipt)
+
+    def stages(self) -> list[str]:
+        return sorted(self.objects.names(RECEIPTS))
 
     def recorded(self, stage: str) -> set[str]:
         """The names of the blocks that have a receipt, sound or not."""
-        return set(self.objects.names(f"{RECEIPTS}/{stage}"))
+        return {name for name in self.objects.names(f"{RECEIPTS}/{stage}") if not is_partial(name)}
 
     def receipt(self, stage: str, block: Block = 0) -> dict[str, Any]:
-        return json.loads(self.objects.read_sealed(_receipt_key(stage, block)).tobytes())
+        return json.loads(self.objects.read_sealed(receipt_key(stage, block)).tobytes())
 
     def is_whole(self, stage: str, block: Block = 0, *, scratch: bool = False) -> bool:
         """Read all that a block wrote, or only its scratch objects, and compare the checksums."""
-        try:
+        return next(self.faults(stage, block, scratch=scratch), None) is None
+
+    def faults(self, stage: str, block: Block = 0, *, scratch: bool = False) -> Iterator[str]:
+        """The keys of a block that are missing, or hold anything but what it wrote."""
+        receipt = None
+        with suppress(StoreError):
             receipt = self.receipt(stage, block)
-            return receipt["identity"] == self.identity and all(
-                _digest(self.objects.read(key)) == digest
-                for key, digest in receipt["objects"].items()
-                if key.startswith(SCRATCH) == scratch
-            )
-        except StoreError:
-            return False
+        if receipt is None or receipt["identity"] != self.identity:
+            yield receipt_key(stage, block)
+            return
+        for key, digest in receipt["objects"].items():
+            if key.startswith(SCRATCH) == scratch and self._digest_of(key) != digest:
+                yield key
+
+    def workspaces(self) -> dict[str, "Ledger"]:
+        """The ledgers of the later stages that were begun."""
+        return {
+            name: replace(self, objects=self.objects.under(f"{DERIVED}/{name}"), home=self.objects)
+            for name in sorted(self.objects.names(DERIVED))
+        }
 
     def forget(self, stage: str) -> None:
         self.check_owner()
         self.objects.delete([f"{RECEIPTS}/{stage}"])
+
+    def _digest_of(self, key: str) -> str | None:
+        try:
+            return _digest(self.objects.read(key))
+        except StoreError:
+            return None
 
 
 class BlockWriter:
@@ -85,14 +121,12 @@ class BlockWriter:
     def seal(self, key: str, content: Any) -> None:
         """Write a contiguous buffer, followed by its checksum."""
         seal = checksum(content)
-        self._ledger.check_owner()
-        self._ledger.objects.write(key, content, seal)
+        self._ledger.objects.write(key, content, seal, check=self._ledger.check_owner)
         self.written[key] = (seal + seal).hex()
 
     def verbatim(self, key: str, content: bytes) -> None:
         """Write an object whose format has no room for a checksum; the receipt holds it."""
-        self._ledger.check_owner()
-        self._ledger.objects.write(key, content)
+        self._ledger.objects.write(key, content, check=self._ledger.check_owner)
         self.written[key] = _digest(np.frombuffer(content, np.uint8))
 
 
@@ -101,5 +135,5 @@ def _digest(stored: np.ndarray) -> str:
     return (checksum(stored[:-4]) + stored[-4:].tobytes()).hex()
 
 
-def _receipt_key(stage: str, block: Block) -> str:
+def receipt_key(stage: str, block: Block) -> str:
     return f"{RECEIPTS}/{stage}/{block_name(block)}"

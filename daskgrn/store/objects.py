@@ -4,141 +4,201 @@ A sealed object ends in the CRC-32C of its content, exactly as Zarr's crc32c cod
 Zarr's own reader is not used for results, because it returns fill values for a missing chunk.
 """
 
+import errno
 import os
 import re
+import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
-import fsspec
 import google_crc32c
 import numpy as np
-from fsspec.implementations.local import LocalFileSystem
 
 from daskgrn.errors import InputError, StoreError
+from daskgrn.store.credentials import hide, login_of, secrets_of, without_credentials
+from daskgrn.store.media import ABSENT, Disk, Remote
 
-PARTIAL = ".partial"
-_CACHE_LINE = 64
+PAUSES = (0.5, 1, 2, 4, 8, 15, 30)
+"""Seconds between the attempts at a request to a server: together, enough for it to restart."""
+_PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial$")
+_FULL = (errno.ENOSPC, errno.EDQUOT)
+_FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS)
+
+T = TypeVar("T")
 
 
 def checksum(content: Any) -> bytes:
     return int(google_crc32c.value(np.frombuffer(content, np.uint8))).to_bytes(4, "little")
 
 
-def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url) if "://" in url else url
+def is_partial(key: str) -> bool:
+    return bool(_PARTIAL.search(key))
 
 
 @dataclass(frozen=True)
 class Objects:
     name: str
     """The location as the user gave it, less any credentials: for messages."""
-    root: str
-    filesystem: fsspec.AbstractFileSystem = field(repr=False)
+    root: str = field(repr=False)
+    medium: Disk | Remote = field(default=Disk(), repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    patient: bool = True
+    """Whether to wait for a server that fails."""
+    temporary: bool = False
 
     @classmethod
     def at(cls, url: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> "Objects":
         url = os.fspath(url)
-        name = without_credentials(url)
-        if "://" not in url:  # fsspec would read "::" in a folder's name as a chain of URLs
-            return cls(name, os.path.abspath(os.path.expanduser(url)), LocalFileSystem())
+        if "://" not in url or url.startswith("file://"):
+            return cls(url, os.path.abspath(os.path.expanduser(url.removeprefix("file://"))))
+        import fsspec
+
+        name, options = without_credentials(url), options or {}
         try:
             # A cached listing would hide what other processes have written since.
-            filesystem, root = fsspec.url_to_fs(url, use_listings_cache=False, **(options or {}))
-        except (ImportError, ValueError) as error:
-            raise InputError(f"Cannot open {name}: {error}") from None
-        return cls(name, root.rstrip("/"), filesystem)
+            filesystem, root = fsspec.url_to_fs(url, **{**options, "use_listings_cache": False})
+        except Exception as error:  # each driver has exceptions of its own
+            cause = hide(str(error), secrets_of(url, options))
+            raise InputError(f"Cannot open {name}: {cause}") from None
+        if ":" in login_of(url) and login_of(url) in root:
+            raise InputError(
+                f"{name} takes no password in its URL. Give credentials in the environment, in "
+                "fsspec's configuration or in `storage_options`."
+            )
+        secrets = secrets_of(url, filesystem.storage_options)
+        objects = cls(name, root.rstrip("/"), Remote(filesystem), secrets)
+        try:  # a server that has never answered is not waited for
+            replace(objects, patient=False).names()
+        except OSError as error:
+            raise InputError(str(error)) from None
+        return objects
 
     @property
     def local(self) -> bool:
-        return isinstance(self.filesystem, LocalFileSystem)
+        return isinstance(self.medium, Disk)
 
     def under(self, folder: str) -> "Objects":
         return replace(self, name=f"{self.name.rstrip('/')}/{folder}", root=self._path(folder))
 
-    def write(self, key: str, *pieces: Any) -> None:
-        path = self._path(key)
-        if not self.local:
-            self.filesystem.pipe_file(path, b"".join(pieces))
-            return
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        partial = f"{path}.{uuid.uuid4().hex}{PARTIAL}"
-        try:
-            with open(partial, "wb") as file:
-                file.writelines(pieces)
-            os.replace(partial, path)
-        except BaseException:
-            with suppress(OSError):
-                os.remove(partial)
-            raise
+    def write(self, key: str, *pieces: Any, check: Callable[[], None] | None = None) -> None:
+        """Write under a name that nothing reads, call `check`, and only then move into place.
+
+        So whoever makes `check` fail and then calls `delete_partials` knows that this write has
+        either happened already or never will, however long the writer is held up.
+        """
+        for last in (False, False, True):
+            partial = self._partial(key)
+            try:
+                self._request("write to", self.medium.put, partial, pieces)
+                if check:
+                    check()
+                self._request("write to", self.medium.move, partial, self._path(key))
+                return
+            except Exception as error:
+                with suppress(Exception):
+                    self.medium.remove([partial])
+                # If another process swept it away, `check` says whether to try again.
+                if last or not isinstance(error, ABSENT):
+                    raise
 
     def write_sealed(self, key: str, content: Any) -> None:
         self.write(key, content, checksum(content))
 
+    def check_writable(self) -> None:
+        partial = self._partial("parts/probe")
+        self._request("write to", self.medium.put, partial, [b"probe"])
+        self._request("write to", self.medium.remove, [partial])
+
     def read(self, key: str) -> np.ndarray:
         """The object's bytes: writable, and aligned so that no row of bits straddles two lines."""
         try:
-            if not self.local:
-                content = np.frombuffer(self.filesystem.cat_file(self._path(key)), np.uint8)
-                buffer = _aligned(len(content))
-                buffer[:] = content
-                return buffer
-            with open(self._path(key), "rb") as file:
-                buffer = _aligned(os.fstat(file.fileno()).st_size)
-                return buffer[: file.readinto(buffer.data)]
-        except (FileNotFoundError, NotADirectoryError):
+            return self._request("read", self.medium.read, self._path(key))
+        except ABSENT:
             raise self._damage(key, "is missing") from None
 
     def read_sealed(self, key: str) -> np.ndarray:
         stored = self.read(key)
-        if len(stored) < 4 or checksum(stored[:-4]) != stored[-4:].tobytes():
+        # Four zeros would pass as an empty object, and a crash can leave just that.
+        if len(stored) <= 4 or checksum(stored[:-4]) != stored[-4:].tobytes():
             raise self._damage(key, "fails its checksum")
         return stored[:-4]
 
     def exists(self, key: str = "") -> bool:
-        return bool(self.filesystem.exists(self._path(key)))
+        return self._is_file(key) is not None
+
+    def is_file(self, key: str = "") -> bool:
+        return bool(self._is_file(key))
 
     def names(self, folder: str = "") -> list[str]:
         """What a folder holds: nothing, if it does not exist."""
         try:
-            paths = self.filesystem.ls(self._path(folder), detail=False)
-        except (FileNotFoundError, NotADirectoryError):
+            return self._request("read", self.medium.names, self._path(folder))
+        except ABSENT:
             return []
-        return [path.rstrip("/").rpartition("/")[2] for path in paths]
+
+    def keys(self, folder: str = "") -> list[str]:
+        """Every object in a folder and below it."""
+        try:
+            paths = self._request("read", self.medium.find, self._path(folder))
+        except ABSENT:
+            return []
+        return [path[len(self.root) + 1 :] for path in paths]
 
     def delete(self, keys: Sequence[str]) -> None:
-        """Remove objects or whole folders, where they exist."""
+        """Remove objects or whole folders, in order, where they exist."""
         for key in keys:
-            with suppress(FileNotFoundError):
-                if self.local:
-                    self.filesystem.rm(self._path(key), recursive=True)
-                elif paths := self.filesystem.find(self._path(key)):
-                    self.filesystem.rm(paths)
+            with suppress(*ABSENT):
+                self._request("write to", self.medium.remove_tree, self._path(key))
 
     def delete_partials(self) -> None:
-        """Remove what killed writers left."""
-        if self.local:
-            self.delete(
-                [
-                    os.path.relpath(path, self.root)
-                    for path in self.filesystem.find(self.root)
-                    if re.search(rf"\.[0-9a-f]{{32}}\{PARTIAL}$", path)
-                ]
-            )
+        """Remove what killed writers left, and what living ones have yet to move into place."""
+        partials = [self._path(key) for key in self.keys() if is_partial(key)]
+        self._request("write to", self.medium.remove, partials)
+
+    def _is_file(self, key: str) -> bool | None:
+        try:
+            return self._request("read", self.medium.is_file, self._path(key))
+        except ABSENT:
+            return None
+
+    def _request(self, verb: str, operation: Callable[..., T], *arguments: Any) -> T:
+        """Retry what may pass. Errors are raised anew, since a driver's may quote credentials."""
+        pauses = list(PAUSES if self.patient and not self.local else ())
+        while True:
+            try:
+                return operation(*arguments)
+            except MemoryError:
+                raise
+            except Exception as error:
+                failure = self._failure(verb, error)
+            if not pauses or isinstance(failure, (*ABSENT, PermissionError)):
+                raise failure
+            time.sleep(pauses.pop(0))
+
+    def _failure(self, verb: str, error: Exception) -> OSError:
+        code = getattr(error, "errno", None)
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        what = f"Cannot {verb} {self.name}: {hide(str(cause), self.secrets).rstrip('.')}."
+        if isinstance(error, ABSENT):
+            return FileNotFoundError(f"{what} Check the path.")
+        if isinstance(error, PermissionError) or code in _FORBIDDEN:
+            needed = "permissions" if self.local else "credentials"
+            return PermissionError(f"{what} Check the {needed}.")
+        if code in _FULL:
+            return OSError(f"{what} Free some space; finished blocks are kept.")
+        return OSError(what if self.local else f"{what} Check the address and the credentials.")
 
     def _path(self, key: str) -> str:
         return f"{self.root}/{key}" if key else self.root
+
+    def _partial(self, key: str) -> str:
+        return f"{self._path(key)}.{uuid.uuid4().hex}.partial"
 
     def _damage(self, key: str, fault: str) -> StoreError:
         return StoreError(
             f"{self.name} is damaged: {key} {fault}. "
             "Run the same `daskgrn infer` again; it recomputes only what is bad."
         )
-
-
-def _aligned(size: int) -> np.ndarray:
-    space = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -space.ctypes.data % _CACHE_LINE
-    return space[start : start + size]

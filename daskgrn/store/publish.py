@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from daskgrn.store.ledger import SCRATCH
+from daskgrn.store.ledger import SCRATCH, receipt_key
 from daskgrn.store.run import FINISHED, FORMAT_VERSION, MATRICES, Run
 
 DIMENSIONS = ("gene_a", "gene_b")
@@ -24,9 +24,15 @@ def withdraw(run: Run) -> None:
 
 
 def tidy(run: Run) -> None:
+    """Leave nothing that is temporary, half written or damaged."""
     run.ledger.check_owner()
     run.objects.delete([SCRATCH])
     run.objects.delete_partials()
+    # A later stage recomputes its blocks that have no receipt when it is next asked for.
+    for ledger in run.ledger.workspaces().values():
+        for stage in ledger.stages():
+            bad = [block for block in ledger.recorded(stage) if not ledger.is_whole(stage, block)]
+            ledger.objects.delete([receipt_key(stage, block) for block in bad])
 
 
 def _metadata(run: Run) -> dict[str, Any]:

@@ -5,14 +5,14 @@ import os
 import tempfile
 import weakref
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from daskgrn.errors import InputError, StoreError
 from daskgrn.store.grid import Grid
-from daskgrn.store.ledger import OWNER, SCRATCH, Ledger
+from daskgrn.store.ledger import DERIVED, MANIFEST, OWNER, SCRATCH, Ledger
 from daskgrn.store.objects import Objects
 from daskgrn.store.pairs import PairMatrix
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from daskgrn.information.binned import Binned
 
 FORMAT_VERSION = 1
-MANIFEST = "parts/manifest"
 INPUT = "parts/input"
 GENE_FITS = "parts/gene-fits"
 FINISHED = "publish"
@@ -117,18 +116,18 @@ class Run:
 
     def workspace(self, name: str) -> Ledger:
         """A place for a later stage, committed on its own. It is temporary for a read-only run."""
-        objects = self.objects.under(f"parts/derived/{name}")
+        objects = self.objects.under(f"{DERIVED}/{name}")
         try:
             if not objects.exists("name"):
                 objects.write("name", name.encode())
         except OSError:
             objects = temporary_objects()
-        return Ledger(objects, self.ledger.identity)
+        return replace(self.ledger, objects=objects, home=self.objects)
 
 
 def temporary_objects() -> Objects:
     """A folder that lasts as long as the object returned."""
     folder = tempfile.TemporaryDirectory(prefix="daskgrn-", ignore_cleanup_errors=True)
-    objects = Objects.at(os.path.join(folder.name, "run.zarr"))
+    objects = replace(Objects.at(os.path.join(folder.name, "run.zarr")), temporary=True)
     weakref.finalize(objects, folder.cleanup)
     return objects
