@@ -9,6 +9,7 @@ from daskgrn.version import __version__
 if TYPE_CHECKING:
     from daskgrn.analysis.evaluate import evaluate
     from daskgrn.api import infer, open
+    from daskgrn.groups import Groups
     from daskgrn.network import Network
     from daskgrn.options import Options, PosteriorOptions, Query
 
@@ -17,6 +18,7 @@ _HOMES = {
     "infer": "api",
     "open": "api",
     "Network": "network",
+    "Groups": "groups",
     "Options": "options",
     "PosteriorOptions": "options",
     "Query": "options",
@@ -26,6 +28,7 @@ _MODULES = ("analysis", "bayes", "discretize", "information", "report", "simulat
 
 __all__ = [
     "DaskgrnError",
+    "Groups",
     "InputError",
     "Network",
     "Options",

@@ -19,3 +19,7 @@ class TaskError(DaskgrnError):
 
 class SupersededError(DaskgrnError):
     """A newer run took over the store."""
+
+
+class TooFewGenesError(InputError):
+    """Fewer than three genes are usable, so there is no triplet."""

@@ -115,6 +115,8 @@ class Options(PosteriorOptions):
     """Such as "8GB": for this process or, on a cluster, for each worker."""
     storage_options: Mapping[str, Any] | None = field(default=None, repr=False)
     """Passed to fsspec for a store behind a URL."""
+    dry_run: bool = False
+    """Return an estimate of time, memory and disk instead, and write nothing."""
     overwrite: bool = False
     """Replace a stored run instead of resuming it."""
     progress: bool | None = None

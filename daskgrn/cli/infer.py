@@ -79,13 +79,19 @@ def run(args: argparse.Namespace) -> None:
     from daskgrn.store.credentials import without_credentials
 
     options = keywords(args, Options) | {"progress": not args.quiet}
-    network = daskgrn.infer(args.data, args.output, **options)
-    if args.quiet:
+    result = daskgrn.infer(args.data, args.output, **options)
+    if args.dry_run:
+        print(result)
+    if args.dry_run or args.quiet:
         return
     store = shlex.quote(without_credentials(args.output))
-    say("", network.summary(), "", _top_edges(network), "")
+    say("", result.summary(), "")
+    following = [f"edges {store} -o edges.tsv"]
+    if isinstance(result, daskgrn.Network):
+        say(_top_edges(result), "")
+        following.append(f"report {store} -o report.html")
     say(f"Stored in {store} after {time.perf_counter() - started:.1f} s. Next:")
-    say(f"  daskgrn edges {store} -o edges.tsv", f"  daskgrn report {store} -o report.html")
+    say(*(f"  daskgrn {command}" for command in following))
 
 
 def _top_edges(network: "Network") -> str:

@@ -6,6 +6,7 @@ Scores such as PIDC are costly, so each gene's cut-off on the stored statistic s
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -133,7 +134,7 @@ class Search:
         places = np.flatnonzero(wanted)
         pairs = _pairs(self.score, rows, columns, block, places)
         bounds = places.searchsorted(np.arange(len(rows) + 1) * len(columns))
-        own = (take(pairs, slice(*span)) for span in zip(bounds[:-1], bounds[1:], strict=True))
+        own = (take(pairs, slice(*span)) for span in pairwise(bounds))
         return join([best_first(edges, count) for edges in own])
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from daskgrn.information.binned import GROUP, Binned
-from daskgrn.information.panel import Panel, complete
-from daskgrn.information.simd import BITS, WORDS, load, shift_in, store, zero_counters
+from daskgrn.information.panel import Panel, complete_row
+from daskgrn.information.simd import BITS, WORDS, add_bits, add_where, load, store, zero_counters
 from daskgrn.jit import helper, kernel
 
 _REGISTER_DIGITS = 8
@@ -32,13 +32,11 @@ class JointCounts:
             _add_members(segment, targets.members, starts[self._first : last + 1], self._digits)
 
     def tables(self, genes: range) -> np.ndarray:
-        """[state of these genes, column]: cells in both."""
+        """[state of these genes, column]: cells in both. Each row ends in 64 spare columns."""
         targets, panel = self._targets, self._panel
         starts = targets.starts[genes.start : genes.stop + 1]
         first, last = starts[0], starts[-1]
-        # Counters are written 64 at a time, so the last row may overhang.
-        space = np.empty((last - first) * len(panel.totals) + 64, np.int32)
-        tables = space[:-64].reshape(last - first, -1)
+        tables = np.empty((last - first, len(panel.totals) + 64), np.int32)
         _unpack(
             self._digits[first - self._first : last - self._first],
             starts - first,
@@ -52,15 +50,10 @@ class JointCounts:
 
 
 @helper
-def _add3(a: Any, b: Any, c: Any) -> tuple[Any, Any]:
-    return a ^ b ^ c, (a & b) | ((a ^ b) & c)
-
-
-@helper
 def _add4(ones: Any, twos: Any, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, Any]:
-    ones, first = _add3(ones, a, b)
-    ones, second = _add3(ones, c, d)
-    twos, fours = _add3(twos, first, second)
+    odd, first = add_bits(a, b, c)
+    ones, second = add_bits(ones, odd, d)
+    twos, fours = add_bits(twos, first, second)
     return ones, twos, fours
 
 
@@ -127,6 +120,9 @@ def _unpack(
     sources, columns = levels[1], len(totals)
     for gene in range(len(modes)):
         first, last = starts[gene], starts[gene + 1]
+        rest = tables[modes[gene]]
+        for column in range(columns):
+            rest[column] = totals[column]
         for state in range(first, last):
             if state == modes[gene]:
                 continue
@@ -136,8 +132,8 @@ def _unpack(
             for plane in range(0, columns - sources, 64):
                 vector, word = np.uint64(plane // BITS), np.uint64(plane % BITS // 64)
                 counters = zero_counters()
-                for digit in range(used - 1, -1, -1):
-                    counters = shift_in(counters, digits[state, vector, np.uint64(digit), word])
-                # An overhang lands only on rows that are written later.
-                store(tables, state * columns + sources + plane, counters)
-        complete(tables[first:last], modes[gene] - first, row_totals[first:last], totals, levels)
+                for digit in range(used):
+                    bits = digits[state, vector, digit, word]
+                    counters = add_where(counters, bits, np.int32(1 << digit))
+                store(tables, state * tables.shape[1] + sources + plane, counters)
+            complete_row(tables[state], row_totals[state], levels, rest)

@@ -16,8 +16,8 @@ from daskgrn.jit import helper, kernel
 
 
 class Panel(NamedTuple):
-    order: np.ndarray
-    """[source]: its gene, counted from the panel's first."""
+    sources: np.ndarray
+    """[gene, counted from the panel's first]: its place among the sources."""
     levels: np.ndarray
     """[level + 1]: each level's first column."""
     columns: np.ndarray
@@ -28,7 +28,7 @@ class Panel(NamedTuple):
     @property
     def vectors(self) -> int:
         """Rows of 512 bits that one cell's planes fill."""
-        return -(-(len(self.totals) - len(self.order)) // BITS)
+        return -(-(len(self.totals) - len(self.sources)) // BITS)
 
     def arrange(self, per_state: np.ndarray) -> np.ndarray:
         """Reorder the last axis from states to columns."""
@@ -38,15 +38,15 @@ class Panel(NamedTuple):
 def lay_out(blocks: Sequence[Binned]) -> Panel:
     sizes = np.concatenate([np.diff(block.starts) for block in blocks])
     modal_bins = np.concatenate([block.modes - block.starts[:-1] for block in blocks])
-    order = np.argsort(-sizes, kind="stable")
+    sources = np.argsort(np.argsort(-sizes, kind="stable"))
     genes = np.repeat(np.arange(len(sizes)), sizes)
     bins = np.arange(len(genes)) - (np.cumsum(sizes) - sizes)[genes]
     level = np.where(bins == modal_bins[genes], 0, bins + (bins < modal_bins[genes]))
     levels = np.append(0, np.cumsum(np.bincount(level)))
-    columns = levels[level] + np.argsort(order)[genes]
+    columns = levels[level] + sources[genes]
     totals = np.empty(len(columns), np.int32)
     totals[columns] = np.concatenate([block.totals for block in blocks])
-    return Panel(order.astype(np.uint32), levels, columns, totals)
+    return Panel(sources.astype(np.uint32), levels, columns, totals)
 
 
 def planes_shape(panel: Panel, cells: int) -> tuple[int, int, int]:
@@ -63,7 +63,7 @@ def pack(panel: Panel, blocks: Sequence[Binned], segment: int) -> np.ndarray:
     first = 0
     for block in blocks:
         columns = panel.columns[first : first + len(block.totals)]
-        _set_bits(block.members, block.member_starts[segment], columns - len(panel.order), planes)
+        _set_bits(block.members, block.member_starts[segment], columns - len(panel.sources), planes)
         first += len(columns)
     planes[:, -1] = 0
     return planes
@@ -89,22 +89,15 @@ def sum_by_source(row: np.ndarray, levels: np.ndarray) -> None:
 
 
 @helper
-def complete(
-    table: np.ndarray, mode: int, row_totals: np.ndarray, totals: np.ndarray, levels: np.ndarray
-) -> None:
-    """Fill a [target state, column] table's commonest row and columns from its margins."""
-    rest = table[mode]
-    for column in range(len(rest)):
-        rest[column] = totals[column]
-    for state in range(len(table)):
-        if state == mode:
-            continue
-        row, total = table[state], row_totals[state]
-        for source in range(levels[1]):
-            row[source] = total
-        for level in range(1, len(levels) - 1):
-            others = row[levels[level] : levels[level + 1]]
-            for source in range(len(others)):
-                row[source] -= others[source]
-        for column in range(len(rest)):
-            rest[column] -= row[column]
+def complete_row(row: np.ndarray, total: int, levels: np.ndarray, rest: np.ndarray) -> None:
+    """Fill in the sources' commonest states, and take the row from that of the target's."""
+    for source in range(levels[1]):
+        row[source] = total
+    for level in range(1, len(levels) - 1):
+        others = row[levels[level] : levels[level + 1]]
+        left = rest[levels[level] : levels[level + 1]]
+        for source in range(len(others)):
+            row[source] -= others[source]
+            left[source] -= others[source]
+    for source in range(levels[1]):
+        rest[source] -= row[source]

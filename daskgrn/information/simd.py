@@ -11,10 +11,12 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 WORDS = 8
 BITS = 64 * WORDS
+_ODD, _MAJORITY = 0b10010110, 0b11101000
 
 
 class _Vector(types.Type):
@@ -69,15 +71,37 @@ def zero_counters(_: Any) -> Any:
 
 
 @intrinsic
-def shift_in(_: Any, counters: Any, word: Any) -> Any:
-    """2 * counters[i] + bit i of `word`, for each of the 64 counters."""
+def add_where(_: Any, counters: Any, word: Any, amount: Any) -> Any:
+    """Add `amount` to each counter whose bit of `word` is set."""
 
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        doubled = builder.add(args[0], args[0])
+        zeros = ir.Constant(_llvm(_COUNTERS), None)
+        first = builder.insert_element(zeros, args[2], ir.IntType(32)(0))
+        added = builder.add(args[0], builder.shuffle_vector(first, zeros, zeros))
         bits = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
-        return builder.add(doubled, builder.zext(bits, _llvm(_COUNTERS)))
+        return builder.select(bits, added, args[0])
 
-    return _COUNTERS(_COUNTERS, types.uint64), build
+    return _COUNTERS(_COUNTERS, types.uint64, types.int32), build
+
+
+@intrinsic
+def add_bits(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """A full adder on each of 512 bits: the sum and the carry of three rows."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b, c = args
+        if "+avx512f" in context.codegen().magic_tuple()[2]:
+            # One instruction applies any truth table, but LLVM finds four for the lines below.
+            kind = ir.FunctionType(a.type, [a.type] * 3 + [ir.IntType(32)])
+            name = "llvm.x86.avx512.pternlog.q.512"
+            apply = cgutils.get_or_insert_function(builder.module, kind, name)
+            rows = [builder.call(apply, [a, b, c, ir.IntType(32)(t)]) for t in (_ODD, _MAJORITY)]
+        else:
+            odd = builder.xor(a, b)
+            rows = [builder.xor(odd, c), builder.or_(builder.and_(a, b), builder.and_(odd, c))]
+        return context.make_tuple(builder, signature.return_type, rows)
+
+    return types.UniTuple(_ROW, 2)(a, b, c), build
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

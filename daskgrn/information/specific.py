@@ -5,8 +5,10 @@ source gene X and m cells, and mi[target, gene] with I(X; Z) in bits.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
+from scipy import special
 
 from daskgrn.information.panel import sum_by_source
 from daskgrn.jit import helper, kernel
@@ -17,39 +19,51 @@ CORRECTIONS = {"miller-madow": MILLER_MADOW, "dirichlet": DIRICHLET, "shrinkage"
 _LN2 = math.log(2)
 
 
-@helper
-def _term(observed: float, expected: float) -> float:
-    return observed * log_ratio(observed if observed > 0 else expected, expected)
+@lru_cache(maxsize=1)
+def n_log_n(cells: int) -> np.ndarray:
+    counts = np.arange(cells + 1)
+    return special.xlogy(counts, counts)
 
 
 @kernel
 def plain_specific_information(
+    entropies: np.ndarray,
     tables: np.ndarray,
     starts: np.ndarray,
     row_totals: np.ndarray,
     totals: np.ndarray,
     levels: np.ndarray,
-    order: np.ndarray,
+    places: np.ndarray,
     cells: int,
     specific: np.ndarray,
     mi: np.ndarray,
     offset: int,
 ) -> None:
-    """By maximum likelihood: the sum over x of n_zx ln(m n_zx / (n_z n_x))."""
-    terms, total = np.empty(len(totals)), np.empty(len(order))
+    """By maximum likelihood: the sum over x of n_zx ln(m n_zx / (n_z n_x)).
+
+    `entropies` is `n_log_n(cells)`, which takes the place of logarithms.
+    """
+    sources = len(places)
+    log_totals = np.empty(len(totals))
+    for column in range(len(totals)):
+        log_totals[column] = log_ratio(np.float64(totals[column]), 1.0)
+    found, value, total = np.empty(sources), np.empty(sources), np.empty(sources)
     for target in range(len(starts) - 1):
         total[:] = 0
         for state in range(starts[target], starts[target + 1]):
-            row, fraction = tables[state], row_totals[state] / cells
-            for column in range(len(terms)):
-                terms[column] = _term(np.float64(row[column]), fraction * totals[column])
-            sum_by_source(terms, levels)
-            for source in range(len(order)):
-                total[source] += terms[source]
-            out = specific[state, offset:]
-            for source in range(len(order)):
-                out[order[source]] = terms[source]
-        _write_mi(total, cells, order, mi[target, offset:])
+            count = np.float64(row_totals[state])
+            value[:] = count * log_ratio(np.float64(cells), count)
+            for level in range(len(levels) - 1):
+                span = slice(levels[level], levels[level + 1])
+                row, logs = tables[state, span], log_totals[span]
+                for source in range(len(row)):  # apart, so that the next loop vectorises
+                    found[source] = entropies[np.uint32(row[source])]
+                for source in range(len(row)):
+                    value[source] += found[source] - row[source] * logs[source]
+            for source in range(sources):
+                total[source] += value[source]
+            _by_gene(value, places, specific[state, offset:])
+        _write_mi(total, cells, places, mi[target, offset:])
 
 
 @kernel
@@ -61,7 +75,7 @@ def corrected_specific_information(
     row_totals: np.ndarray,
     totals: np.ndarray,
     levels: np.ndarray,
-    order: np.ndarray,
+    places: np.ndarray,
     cells: int,
     specific: np.ndarray,
     mi: np.ndarray,
@@ -72,7 +86,7 @@ def corrected_specific_information(
     The table gives p(x|z) and p(x), and so I_spec. The weight p(z) stays the target's observed
     frequency: an estimated one would change with the source, and redundancy needs one p(z).
     """
-    sources = len(order)
+    sources = len(places)
     terms, total = np.empty(len(totals)), np.empty(sources)
     scale, shift, sizes = np.ones(sources), np.zeros(sources), np.ones(len(totals))
     sum_by_source(sizes, levels)
@@ -91,17 +105,18 @@ def corrected_specific_information(
                 for source in range(len(row)):
                     a, b = scale[source], shift[source]
                     expected = (a * count + b * sizes[source]) * (a * margin[source] + b * states)
-                    term = _term(a * row[source] + b, expected * (1 / cells))
+                    joint = a * row[source] + b
+                    term = joint * log_ratio(joint * cells if joint > 0 else expected, expected)
                     level_terms[source] = term - (bias if row[source] > 0 else 0.0)
             sum_by_source(terms, levels)
-            out = specific[state, offset:]
             for source in range(sources):
                 # Summed over states, the bias is (occupied - rows - columns + 1) / 2.
                 value = terms[source] + bias * (1 + count / cells * (sizes[source] - 1))
                 total[source] += value
                 estimated = scale[source] * count + shift[source] * sizes[source]
-                out[order[source]] = value * count / estimated
-        _write_mi(total, cells, order, mi[target, offset:])
+                terms[source] = value * count / estimated
+            _by_gene(terms, places, specific[state, offset:])
+        _write_mi(total, cells, places, mi[target, offset:])
 
 
 @helper
@@ -120,7 +135,7 @@ def _smoothing(
     squares[:] = 0
     for state in range(len(table)):
         row = table[state]
-        for column in range(len(row)):
+        for column in range(len(squares)):
             squares[column] += np.float64(row[column]) * row[column]
     sum_by_source(squares, levels)
     for source in range(len(scale)):
@@ -135,8 +150,13 @@ def _smoothing(
 
 
 @helper
-def _write_mi(total: np.ndarray, cells: int, order: np.ndarray, mi: np.ndarray) -> None:
-    for source in range(len(order)):
+def _write_mi(total: np.ndarray, cells: int, places: np.ndarray, mi: np.ndarray) -> None:
+    for source in range(len(places)):
         total[source] = max(total[source], 0.0) * (1 / (cells * _LN2))
-    for source in range(len(order)):
-        mi[order[source]] = total[source]
+    _by_gene(total, places, mi)
+
+
+@helper
+def _by_gene(by_source: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    for gene in range(len(places)):
+        out[gene] = by_source[places[gene]]

@@ -64,7 +64,7 @@ def _sum_excess(
     unique = np.empty(genes)
     # Values that are equal but for rounding must leave exactly zero: a gamma fit would take
     # the logarithm of the remainder.
-    absolute_noise, relative_noise = 4e-16 * cells, (gene_mask + 16) * 2.0**-51
+    absolute_noise, relative_noise = 4e-15 * cells * math.log(cells), (gene_mask + 16) * 2.0**-51
     for target in range(len(shares)):
         unique[:] = 0
         for state in range(starts[target], starts[target + 1]):

@@ -1,6 +1,7 @@
 """Stages `bins` and `planes`: discretise each strip, then pack each panel's bins into bits."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def discretize_strip(run: Run, strip: int) -> None:
             method=run.settings["discretizer"],
             bins=run.settings["bins"],
         )
-        for start, stop in zip(cuts[:-1], cuts[1:], strict=True)
+        for start, stop in pairwise(cuts)
     ]
     bins = GeneBins(*map(np.concatenate, zip(*parts, strict=True)))
     del parts

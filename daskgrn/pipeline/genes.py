@@ -4,34 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskgrn.errors import InputError
-from daskgrn.io.names import NameIndex, some
-from daskgrn.io.tables import read_names
-from daskgrn.options import Names, Options, flag
+from daskgrn.errors import TooFewGenesError
+from daskgrn.io.names import some
+from daskgrn.options import Options
+from daskgrn.pipeline.matching import match_names
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.survey import survey
 from daskgrn.pipeline.values import Values
 
 FEWEST_GENES = 3
-
-
-def match_names(
-    listed: Names, names: np.ndarray, ids: np.ndarray | None, option: str, notes: list[str]
-) -> np.ndarray:
-    """A mask of the names that are listed. Those that match nothing go in the notes."""
-    wanted = np.array(read_names(listed), object)
-    found = NameIndex(names, ids).find(wanted)
-    if not (found >= 0).any():
-        raise InputError(
-            f"No name in {flag(option)} matches: it has {some(wanted) or 'none'}, "
-            f"and the data has {some(names)}."
-        )
-    if len(missing := wanted[found < 0]):
-        notes.append(
-            f"{len(missing):,} of the {len(wanted):,} names in {flag(option)} match nothing: "
-            f"{some(missing, 10)}."
-        )
-    return np.isin(np.arange(len(names)), found)
 
 
 def select_genes(values: Values, options: Options, runner: Runner, notes: list[str]) -> np.ndarray:
@@ -66,7 +47,7 @@ def select_genes(values: Values, options: Options, runner: Runner, notes: list[s
 
     left_out = f"; left out {', '.join(reasons)}" if reasons else ""
     if keep.sum() < FEWEST_GENES:
-        raise InputError(
+        raise TooFewGenesError(
             f"PIDC needs at least {FEWEST_GENES} usable genes, and the input has {keep.sum()} of "
             f"{len(keep):,}{left_out}. Give more genes or cells."
         )

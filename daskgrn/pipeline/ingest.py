@@ -39,9 +39,7 @@ def stage_of(run: Run, job: Job) -> tuple[str, range]:
 
 
 def ingest(run: Run, job: Job, runner: Runner, blocks: list[int]) -> None:
-    reading, found = job.values.reading, job.values.survey
-    highest = found.highest[job.genes].max(initial=0)
-    dtype = np.min_scalar_type(int(highest)) if found.counts and highest < 2**32 else None
+    reading, dtype = job.values.reading, job.counts_dtype
     task = partial(
         _by_genes if reading.matrix.by_gene else _by_cells, run, reading, job.genes, dtype
     )
@@ -52,10 +50,10 @@ def ingest(run: Run, job: Job, runner: Runner, blocks: list[int]) -> None:
 def _by_cells(
     run: Run, reading: Reading, genes: np.ndarray, dtype: np.dtype | None, cell_block: int
 ) -> None:
-    by_gene = _narrow(reading.read(run.grid.cell_block(cell_block)), dtype).T.tocsr()
+    by_gene = _narrow(reading.read(run.grid.cell_block(cell_block), genes), dtype).T.tocsr()
     with run.ledger.block(BY_CELLS, cell_block) as writer:
         for strip in run.grid.strips:
-            _save(writer, strip, cell_block, by_gene[genes[as_slice(run.grid.strip(strip))]])
+            _save(writer, strip, cell_block, by_gene[as_slice(run.grid.strip(strip))])
 
 
 def _by_genes(
@@ -72,10 +70,7 @@ def _by_genes(
 def _narrow(block: sparse.csr_array, dtype: np.dtype | None) -> sparse.csr_array:
     if dtype is None:
         return block
-    # Only genes that are left out can overflow.
-    with np.errstate(invalid="ignore"):
-        values = block.data.astype(dtype)
-    return sparse.csr_array((values, block.indices, block.indptr), block.shape)
+    return sparse.csr_array((block.data.astype(dtype), block.indices, block.indptr), block.shape)
 
 
 def _save(writer: BlockWriter, strip: int, cell_block: int, piece: sparse.csr_array) -> None:

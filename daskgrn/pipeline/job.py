@@ -33,6 +33,13 @@ class Job:
     settings: dict[str, Any]
     notes: list[str]
 
+    @property
+    def counts_dtype(self) -> np.dtype | None:
+        """The smallest type that holds the kept values, if they are counts."""
+        highest = self.values.survey.highest[self.genes].max(initial=0)
+        fits = self.values.survey.counts and highest < 2**32
+        return np.min_scalar_type(int(highest)) if fits else None
+
 
 def prepare(
     dataset: Dataset,

@@ -26,20 +26,23 @@ def progress_bar(label: str, total: int, show: bool | None, done: int = 0) -> tq
     )
 
 
+def announce(message: str, show: bool | None) -> None:
+    if show is not False:
+        tqdm.write(message, sys.stderr)
+
+
 @contextmanager
 def announcing_compilation(show: bool | None) -> Iterator[None]:
     """Say once that kernels are being compiled, if any are."""
     from numba.core import event
 
     class Announcer(event.Listener):
-        pending = show is not False
+        pending = True
 
         def on_start(self, _: Any) -> None:
             if self.pending:
                 self.pending = False
-                tqdm.write(
-                    "Compiling kernels for this processor; later runs skip this.", sys.stderr
-                )
+                announce("Compiling kernels for this processor; later runs skip this.", show)
 
         def on_end(self, _: Any) -> None:
             pass

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from daskgrn.io.dataset import Matrix
-from daskgrn.store.grid import BLOCK_ENTRIES
+from daskgrn.store.grid import READ_ENTRIES
 
 Transform = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """New values, from non-zero values and the cell of each."""
@@ -29,8 +29,10 @@ class Reading:
 
     @property
     def lines_per_block(self) -> int:
-        lines = self.matrix.shape[self.matrix.by_gene]
-        return max(1, BLOCK_ENTRIES * lines // max(1, self.matrix.entries))
+        lines, length = self.matrix.shape[:: -1 if self.matrix.by_gene else 1]
+        # A block yields a result for each place along its lines, so it should hold several times
+        # as many values.
+        return max(1, max(READ_ENTRIES, 8 * length) * lines // max(1, self.matrix.entries))
 
     @property
     def blocks(self) -> list[range]:
@@ -40,17 +42,19 @@ class Reading:
     def then(self, transform: Transform) -> "Reading":
         return replace(self, transforms=(*self.transforms, transform))
 
-    def read(self, lines: range | np.ndarray) -> sparse.csr_array:
-        """Some ascending lines as rows, with no stored zero."""
+    def read(self, lines: range | np.ndarray, genes: np.ndarray | None = None) -> sparse.csr_array:
+        """Some ascending lines as rows, with no stored zero. `genes` narrows lines of cells."""
         by_gene, wanted = self.matrix.by_gene, np.asarray(lines)
         stored = wanted if by_gene or self.cells is None else self.cells[wanted]
-        pieces, start = [], 0
+        columns, pieces, start = self.cells if by_gene else genes, [], 0
         while start < len(stored):
             stop = int(stored.searchsorted(stored[start] + self.lines_per_block))
             piece = self.matrix.read(int(stored[start]), int(stored[stop - 1]) + 1)
             if piece.shape[0] > stop - start:
                 piece = piece[stored[start:stop] - stored[start]]
-            pieces.append(piece[:, self.cells] if by_gene and self.cells is not None else piece)
+            if columns is not None and len(columns) < piece.shape[1]:
+                piece = piece[:, columns]
+            pieces.append(piece)
             start = stop
         block = pieces[0] if len(pieces) == 1 else sparse.vstack(pieces, format="csr")
         if not block.data.all():

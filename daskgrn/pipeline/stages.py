@@ -1,11 +1,12 @@
 """The order of the stages, and which of their blocks a run still lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from daskgrn.pipeline import bins, ingest, tiles
 from daskgrn.pipeline.job import Job
 from daskgrn.pipeline.planner import Plan
+from daskgrn.pipeline.progress import announce
 from daskgrn.pipeline.runner import Runner
 from daskgrn.store.ledger import Block
 from daskgrn.store.publish import withdraw
@@ -18,8 +19,8 @@ def kept_stages(run: Run) -> dict[str, Sequence[Block]]:
     return {"bins": grid.strips, "tiles": grid.strips, "reduce": grid.squares, "context": [0]}
 
 
-def compute_scores(run: Run, job: Job, plan: Plan, runner: Runner) -> int:
-    """Compute whatever is missing or damaged, and return how many blocks were already whole."""
+def compute_scores(run: Run, job: Job, plan: Plan, runner: Runner) -> None:
+    """Compute whatever is missing or damaged."""
     grid, ledger = run.grid, run.ledger
     ingest_stage, ingest_blocks = ingest.stage_of(run, job)
     stages = {ingest_stage: ingest_blocks, **kept_stages(run)}
@@ -29,22 +30,27 @@ def compute_scores(run: Run, job: Job, plan: Plan, runner: Runner) -> int:
     panels = {panel for square in todo["reduce"] for panel in square}
     strips = [s for s in grid.strips if grid.panel_of(s) in panels and s not in todo["tiles"]]
     todo["tiles"] = sorted(todo["tiles"] + runner.unfinished(ledger, "tiles", strips, scratch=True))
-    planes = runner.unfinished(ledger, "planes", grid.panels if todo["tiles"] else [], scratch=True)
+    if kept := sum(len(blocks) - len(todo[stage]) for stage, blocks in stages.items()):
+        total = sum(map(len, stages.values()))
+        announce(f"Resuming: {kept:,} of {total:,} blocks are stored and whole.", runner.progress)
+    needed = grid.panels if todo["tiles"] else []
+    todo["planes"] = runner.unfinished(ledger, "planes", needed, scratch=True)
 
     if any(todo.values()):
         withdraw(run)
     ingest.save_input(run, job)
-    ingest.ingest(run, job, plan.within_memory(runner), todo[ingest_stage])
-    count = len(grid.strips)
-    discretize = partial(bins.discretize_strip, run)
-    plan.within_memory(runner).run("Discretising", discretize, todo["bins"], total=count)
+    ingest.ingest(run, job, runner.limited_to(plan.tasks("ingest")), todo[ingest_stage])
+
+    def compute(label: str, stage: str, task: Callable[[int], None], blocks: range) -> None:
+        runner.limited_to(plan.tasks(stage)).run(label, task, todo[stage], total=len(blocks))
+
+    compute("Discretising", "bins", partial(bins.discretize_strip, run), grid.strips)
     if todo["tiles"]:
         plan = plan.with_bins(bins.bin_counts(run))
-        runner = plan.within_memory(runner)
-        runner.run("Packing bits", partial(bins.pack_panel, run), planes, total=len(grid.panels))
-        score = partial(tiles.score_strip, run, plan.batch_bytes)
-        runner.run("Scoring triplets", score, todo["tiles"], total=count)
+        compute("Packing bits", "planes", partial(bins.pack_panel, run), grid.panels)
+        score = partial(tiles.score_strip, run, plan.batch_states)
+        compute("Scoring triplets", "tiles", score, grid.strips)
+    runner = runner.limited_to(plan.tasks("tiles"))
     reduce = partial(tiles.reduce_square, run)
     runner.run("Summing PUC", reduce, todo["reduce"], total=len(grid.squares))
     runner.run("Fitting contexts", partial(tiles.fit_genes, run), todo["context"])
-    return sum(len(blocks) - len(todo[stage]) for stage, blocks in stages.items())

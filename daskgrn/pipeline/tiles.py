@@ -14,7 +14,7 @@ from daskgrn.store.ledger import block_name
 from daskgrn.store.run import GENE_FITS, Run
 
 
-def score_strip(run: Run, batch_bytes: int, strip: int) -> None:
+def score_strip(run: Run, batch_states: int, strip: int) -> None:
     grid = run.grid
     own_panel = grid.panel_of(strip)
     tile = score_tile(
@@ -22,7 +22,7 @@ def score_strip(run: Run, batch_bytes: int, strip: int) -> None:
         grid.strip(strip).start,
         grid.genes,
         partial(read_sources, run, own_panel),
-        batch_bytes=batch_bytes,
+        batch_states=batch_states,
         estimator=run.settings["estimator"],
         dirichlet_prior=run.settings["dirichlet_prior"] or 0.0,
     )

@@ -13,7 +13,7 @@ import numpy as np
 
 from daskgrn.bayes import grid
 from daskgrn.information.binned import Binned
-from daskgrn.information.panel import Panel, complete, sum_by_source
+from daskgrn.information.panel import Panel, complete_row, sum_by_source
 from daskgrn.jit import helper, kernel
 from daskgrn.logarithm import log_ratio32
 from daskgrn.scores.null_tables import (
@@ -32,6 +32,8 @@ from daskgrn.scores.null_tables import (
 f32 = np.float32
 _LOWEST_RATIO = f32(math.exp(LOWEST_LOG))
 _GRID_SHIFT = grid.DROPPED_BITS
+_NO_TREND = f32(1e-5)
+_STRETCH = 1024  # columns that pass through L1 cache together
 
 
 class Margins(NamedTuple):
@@ -82,7 +84,7 @@ class Standardizer:
             self._margins.ranks[states],
             panel.totals,
             panel.levels,
-            panel.order,
+            panel.sources,
             *sources,
             deviance_moments().view(np.uint64).ravel(),
             quantile_corrections(),
@@ -105,7 +107,7 @@ def _standardize(
     row_ranks: np.ndarray,
     totals: np.ndarray,
     levels: np.ndarray,
-    order: np.ndarray,
+    places: np.ndarray,
     by_stratum: np.ndarray,
     freedom: np.ndarray,
     ranks: np.ndarray,
@@ -117,24 +119,31 @@ def _standardize(
     sign: np.ndarray,
     histogram: np.ndarray,
 ) -> None:
-    columns, sources = len(totals), len(order)
-    expected, sums = np.empty((len(tables), columns)), np.empty((4, columns), f32)
-    slots, found = np.empty(columns, np.uint32), np.empty(columns, np.uint64)
-    present = np.empty(len(by_stratum) + 3, np.int64)
+    columns, sources = len(totals), len(places)
+    expected, rest, sums = np.empty(columns), np.empty(columns), np.empty((4, columns), f32)
+    slots, found = np.empty(_STRETCH, np.uint32), np.empty(_STRETCH, np.uint64)
+    present, common = np.empty(len(by_stratum), np.int64), np.empty(sources, np.uint32)
     g, mean, variance, trend = sums[0], sums[1], sums[2], sums[3]
     for target in range(len(modes)):
         first, last, mode = starts[target], starts[target + 1], modes[target]
-        for state in range(first, last):
+        for column in range(columns):
+            rest[column] = totals[column]
+        for row in range(4):
+            sums[row][:] = 0
+        off_mode = 0
+        for step in range(first + 1, last + 1):
+            # The commonest state comes last, since it is what the others leave.
+            state = mode if step == last else step - (step <= mode)
             if state != mode:
-                _expect(fractions[state], by_stratum, sources, present, expected[state - first])
-        complete(expected[: last - first], mode - first, row_totals[first:last], totals, levels)
-
-        sums[:] = 0
-        cells = 0
-        for state in range(first, last):
-            cells += row_totals[state]
-            _add_deviance(tables[state], expected[state - first], row_ranks[state], g, trend, slots)
-            _add_moments(moments, slots, row_freedom[state], found, mean, variance)
+                off_mode += row_totals[state]
+                _expect(fractions[state], by_stratum, sources, present, expected)
+                complete_row(expected, row_totals[state], levels, rest)
+            row_expected = rest if state == mode else expected
+            for start in range(0, columns, _STRETCH):
+                part = slice(start, min(start + _STRETCH, columns))
+                observed, rank = tables[state, part], row_ranks[state]
+                _add_deviance(observed, row_expected[part], rank, g[part], trend[part], slots)
+                _add_moments(moments, slots, row_freedom[state], found, mean[part], variance[part])
         for column in range(columns):
             mean[column] *= freedom[column]
             variance[column] *= freedom[column]
@@ -143,15 +152,15 @@ def _standardize(
             sum_by_source(sums[row], levels)
         _to_quantiles(g[:sources], mean, variance, corrections)
 
-        both_modal, off_mode = expected[mode - first], cells - row_totals[mode]
-        z_row, sign_row = z[target, offset:], sign[target, offset:]
         for source in range(sources):
-            gene = order[source]
-            z_row[gene] = g[source]
-            sign_row[gene] = np.int8(trend[source] > 1e-5) - np.int8(trend[source] < -1e-5)
-            common = both_modal[source] - totals[source] + off_mode > 1 - 1e-7
-            cell = np.uint32(f32(g[source]).view(np.uint32) >> _GRID_SHIFT)
-            histogram[cell, np.uint8(common)] += gene > first_target + target
+            common[source] = rest[source] - totals[source] + off_mode > 1 - 1e-7
+            trend[source] = (trend[source] > _NO_TREND) - (trend[source] < -_NO_TREND)
+        z_row, sign_row = z[target, offset:], sign[target, offset:]
+        for gene in range(sources):
+            z_row[gene], sign_row[gene] = g[places[gene]], trend[places[gene]]
+        for gene in range(max(0, first_target + target + 1), sources):
+            cell = np.uint32(f32(z_row[gene]).view(np.uint32) >> _GRID_SHIFT)
+            histogram[cell, common[places[gene]]] += 1
 
 
 @helper
@@ -166,13 +175,15 @@ def _expect(
     for stratum in range(len(fractions)):
         present[count] = stratum
         count += fractions[stratum] > 0
-    present[count : count + 3] = present[0]
     out = row[start:]
     out[:] = 0
-    for at in range(0, count, 4):
+    for at in range(count % 4):
+        f0, n0 = fractions[present[at]], by_stratum[present[at], start:]
+        for i in range(len(out)):
+            out[i] += f0 * n0[i]
+    for at in range(count % 4, count, 4):
         s0, s1, s2, s3 = present[at], present[at + 1], present[at + 2], present[at + 3]
-        f0, f1 = fractions[s0], fractions[s1] * (at + 1 < count)
-        f2, f3 = fractions[s2] * (at + 2 < count), fractions[s3] * (at + 3 < count)
+        f0, f1, f2, f3 = fractions[s0], fractions[s1], fractions[s2], fractions[s3]
         n0, n1 = by_stratum[s0, start:], by_stratum[s1, start:]
         n2, n3 = by_stratum[s2, start:], by_stratum[s3, start:]
         for i in range(len(out)):
@@ -205,9 +216,9 @@ def _add_moments(
     variance: np.ndarray,
 ) -> None:
     # One lookup fetches both moments; it has a loop of its own so that the other vectorises.
-    for column in range(len(slots)):
+    for column in range(len(mean)):
         found[column] = moments[slots[column]]
-    for column in range(len(slots)):
+    for column in range(len(mean)):
         mean[column] += freedom * np.uint32(found[column]).view(f32)
         variance[column] += freedom * np.uint32(found[column] >> np.uint64(32)).view(f32)
 

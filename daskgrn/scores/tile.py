@@ -13,7 +13,7 @@ from daskgrn.information.panel import Panel
 from daskgrn.information.unique import unique_shares
 from daskgrn.scores.standardize import Margins, Standardizer
 
-_CACHE_BYTES = 1 << 20
+_CACHE_BYTES = 3 << 18
 """How much one kernel hands to the next: it stays in cache, and still dwarfs a Python call."""
 
 
@@ -42,16 +42,15 @@ def score_tile(
     genes: int,
     sources: Callable[[], Iterable[Sources]],
     *,
-    batch_bytes: int,
+    batch_states: int,
     estimator: str = "ml",
     dirichlet_prior: float = 1.0,
 ) -> Tile:
     """Score `targets`, the genes from `first_gene` on. Batching never changes a result.
 
-    `sources` is streamed once for each batch of targets whose specific information fits in
-    `batch_bytes`.
+    `sources` is streamed once for each batch of targets with up to `batch_states` states.
     """
-    estimate = estimators.plain_specific_information
+    estimate = partial(estimators.plain_specific_information, estimators.n_log_n(targets.cells))
     if estimator != "ml":
         correction = estimators.CORRECTIONS[estimator]
         estimate = partial(estimators.corrected_specific_information, correction, dirichlet_prior)
@@ -59,7 +58,7 @@ def score_tile(
     shares = np.empty((len(everyone), genes), np.float32)
     mi = np.empty_like(shares)
     standardizer = Standardizer(targets, first_gene, genes)
-    batches = list(_split(starts, everyone, batch_bytes // (8 * genes)))
+    batches = list(_split(starts, everyone, batch_states))
     space = np.empty((max(starts[b.stop] - starts[b.start] for b in batches), genes))
 
     def parts(batch: range, most: int) -> Iterator[tuple[range, np.ndarray, slice, np.ndarray]]:
@@ -71,7 +70,7 @@ def score_tile(
     for batch in batches:
         for offset, panel, planes, margins in sources():
             counts = JointCounts(targets, batch, panel, planes)
-            layout = (panel.totals, panel.levels, panel.order, cells)
+            layout = (panel.totals, panel.levels, panel.sources, cells)
             for part, bounds, states, specific in parts(batch, _CACHE_BYTES // panel.totals.nbytes):
                 tables, totals = counts.tables(part), targets.totals[states]
                 estimate(tables, bounds, totals, *layout, specific, mi[part.start :], offset)

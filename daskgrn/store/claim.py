@@ -5,7 +5,7 @@ import json
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from daskgrn.errors import InputError, StoreError, SupersededError
@@ -35,12 +35,18 @@ def check_destination(objects: Objects) -> None:
         )
 
 
+def check_resumable(objects: Objects, grid: Grid, settings: Mapping[str, Any]) -> None:
+    """Refuse a run of another input or other options."""
+    if is_run(objects):
+        _check_same_job(objects, digest([settings, asdict(grid)]), settings)
+
+
 def claim(objects: Objects, grid: Grid, settings: Mapping[str, Any], *, overwrite: bool) -> Run:
     """Become the only writer. Once this returns, no write of an earlier run can land."""
     check_destination(objects)
     identity = digest([settings, asdict(grid)])
-    if is_run(objects) and not overwrite:
-        _check_same_job(objects, identity, settings)
+    if not overwrite:
+        check_resumable(objects, grid, settings)
     ledger = Ledger(objects, identity, owner=uuid.uuid4().hex)
     objects.write(OWNER, str(ledger.owner).encode())
     if overwrite:
@@ -72,7 +78,7 @@ def blaming_takeover(run: Run) -> Iterator[None]:
     except Exception:
         try:
             with suppress(StoreError, OSError):
-                replace(run.ledger, objects=replace(run.objects, patient=False)).check_owner()
+                run.ledger.impatient.check_owner()
         except SupersededError as cause:
             raise cause from None
         raise

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+READ_ENTRIES = 1 << 21
+"""About how many numbers of the input are read at a time."""
 BLOCK_ENTRIES = 1 << 23
-"""About how many numbers of the input one task reads at a time."""
+"""About how many non-zero values a block of cells holds."""
 _STRIP_ENTRIES = 1 << 26
 _WIDEST_STRIP, _NARROWEST_STRIP, _WIDEST_PANEL = 256, 8, 1024
 

@@ -47,7 +47,8 @@ class Objects:
     secrets: tuple[str, ...] = field(default=(), repr=False)
     patient: bool = True
     """Whether to wait for a server that fails."""
-    temporary: bool = False
+    temporary: object | None = field(default=None, repr=False)
+    """For a temporary folder, the object that keeps it alive: `under` passes it on."""
 
     @classmethod
     def at(cls, url: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> "Objects":

@@ -125,9 +125,13 @@ class Run:
         return replace(self.ledger, objects=objects, home=self.objects)
 
 
+class _Lease:
+    pass
+
+
 def temporary_objects() -> Objects:
-    """A folder that lasts as long as the object returned."""
+    """A folder that lasts as long as the object returned, or any made from it."""
     folder = tempfile.TemporaryDirectory(prefix="daskgrn-", ignore_cleanup_errors=True)
-    objects = replace(Objects.at(os.path.join(folder.name, "run.zarr")), temporary=True)
-    weakref.finalize(objects, folder.cleanup)
+    objects = replace(Objects.at(os.path.join(folder.name, "run.zarr")), temporary=_Lease())
+    weakref.finalize(objects.temporary, folder.cleanup)
     return objects

@@ -1,0 +1,57 @@
+"""A store of groups: an index, and one plain run for each group in a folder of its own."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+
+from daskgrn.errors import InputError, StoreError
+from daskgrn.store.claim import digest
+from daskgrn.store.objects import Objects, is_partial
+
+INDEX = "groups.json"
+
+
+@dataclass(frozen=True)
+class GroupIndex:
+    column: str
+    labels: list[str]
+    skipped: list[str]
+    """A sentence for each group that has no run."""
+    finished: bool
+
+
+def folder_of(label: str) -> str:
+    """Safe on any file system, and different for labels that differ only in case or symbols."""
+    return f"{re.sub('[^A-Za-z0-9]+', '_', label)[:40]}-{digest(label)[:6]}.zarr"
+
+
+def read_index(objects: Objects) -> GroupIndex | None:
+    if not objects.exists(INDEX):
+        return None
+    try:
+        stored = json.loads(objects.read(INDEX).tobytes())
+        if stored["checksum"] == digest(stored["index"]):
+            return GroupIndex(**stored["index"])
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise StoreError(f"{objects.name} has a damaged {INDEX}. Run the same `daskgrn infer` again.")
+
+
+def write_index(objects: Objects, index: GroupIndex) -> None:
+    content = {"index": asdict(index), "checksum": digest(asdict(index))}
+    objects.write(INDEX, json.dumps(content, indent=1).encode())
+
+
+def earlier_index(objects: Objects) -> GroupIndex | None:
+    """Refuse a place that holds anything but groups. A damaged index counts as none."""
+    names = [name for name in objects.names() if not is_partial(name)]
+    foreign = INDEX not in names and not all(re.search(r"-[0-9a-f]{6}\.zarr$", n) for n in names)
+    if foreign or objects.is_file():
+        raise InputError(
+            f"{objects.name} exists and is not a --group-by run, so it is left alone, even with "
+            "--overwrite. Choose another path for -o."
+        )
+    try:
+        return read_index(objects)
+    except StoreError:
+        return None
