@@ -15,13 +15,12 @@ import numpy as np
 
 from daskgrn.discretize.levels import Levels, midpoint
 from daskgrn.jit import helper, kernel
+from daskgrn.logarithm import log_ratio
 
 SAME_VALUE = 1e-12  # neighbours this close, relative to their size, are one value
 _STRIDE = 32  # boundaries scored together in vector registers, between prunings
 _MARGIN = 1e-10  # per cell: a start is dropped only if it trails by far more than rounding
 _NARROWEST = 1e-290
-_LN2 = math.log(2)
-_ATANH_SERIES = tuple(2 / power for power in range(21, 0, -2))
 
 
 def bayesian_blocks(levels: Levels) -> np.ndarray:
@@ -32,19 +31,6 @@ def bayesian_blocks(levels: Levels) -> np.ndarray:
     reals, integers = np.empty((3, most + 1 + _STRIDE)), np.empty((3, most + 1 + _STRIDE), np.int64)
     _cut_genes(*levels, penalties, *reals, *integers, cuts)
     return cuts
-
-
-@helper
-def _log_ratio(top: float, bottom: float) -> float:
-    """ln(top / bottom) to rounding, in arithmetic that vectorises, as a call to `log` does not."""
-    top_bits = np.float64(top).view(np.int64)
-    exponent = (top_bits - np.float64(bottom).view(np.int64) + (1 << 51)) >> 52
-    near = np.int64(top_bits - (exponent << 52)).view(np.float64)
-    s = (near - bottom) / (near + bottom)  # ln(near / bottom) = 2 atanh(s), and |s| < 0.21
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (s * s) + coefficient
-    return np.int32(exponent) * _LN2 + s * series
 
 
 @helper
@@ -105,7 +91,7 @@ def _partition(
             for lane in range(_STRIDE):
                 k = np.uint64(done + 1 + lane)
                 cells = below[k] - cells_before
-                total = so_far + cells * _log_ratio(cells, max(position[k] - origin, _NARROWEST))
+                total = so_far + cells * log_ratio(cells, max(position[k] - origin, _NARROWEST))
                 wins = (cells > 0) & (total > best[k])
                 best[k] = total if wins else best[k]
                 previous[k] = start if wins else previous[k]
