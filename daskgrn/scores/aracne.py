@@ -6,6 +6,8 @@ rest whole runs of genes are ruled out by their largest MI, so few triplets are 
 """
 
 import math
+from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,35 +17,40 @@ from daskgrn.jit import helper, kernel
 _RUN = 64  # witnesses tried together, in vector registers
 
 
+class Rows(NamedTuple):
+    """Whole rows of a symmetric MI matrix whose diagonal is 0, at least one run wide."""
+
+    mi: np.ndarray
+    peaks: np.ndarray  # the largest MI in each run, also at least one run wide
+
+
+def with_peaks(mi: np.ndarray) -> Rows:
+    peaks = np.maximum.reduceat(mi, range(0, mi.shape[1], _RUN), axis=1)
+    return Rows(_widened(mi), _widened(peaks))
+
+
+def _widened(block: np.ndarray) -> np.ndarray:
+    if block.shape[1] < _RUN:
+        block = np.pad(block, [(0, 0), (0, _RUN - block.shape[1])])
+    return np.require(block, np.float32, ["C", "W"])
+
+
 def check_tolerance(tolerance: float) -> None:
-    if not 0 <= tolerance < math.inf:
-        raise InputError(f"The tolerance must be 0 or more, in bits, not {tolerance}.")
+    if not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):
+        raise InputError(f"--tolerance is {tolerance!r}; give a number of bits, 0 or more.")
 
 
-def aracne(rows: np.ndarray, others: np.ndarray, first: int, tolerance: float = 0.0) -> np.ndarray:
+def aracne(rows: Rows, others: Rows, other_genes: range, tolerance: float = 0.0) -> np.ndarray:
     """[row, other]: the pair's MI if ARACNE keeps it, and otherwise 0.
 
-    Both blocks are whole rows of one symmetric MI matrix with a diagonal of zeros, and `others`
-    are consecutive from gene `first`.
-
     >>> mi = np.array([[0, 0.5, 0.25], [0.5, 0, 0.75], [0.25, 0.75, 0]])
-    >>> aracne(mi[:1], mi, 0)
+    >>> aracne(with_peaks(mi[:1]), with_peaks(mi), range(3))
     array([[0. , 0.5, 0. ]], dtype=float32)
     """
     check_tolerance(tolerance)
-    kept = np.array(rows[:, first : first + len(others)], np.float32, order="C")
-    _drop_indirect(*_with_peaks(rows), *_with_peaks(others), float(tolerance), kept)
+    kept = rows.mi[:, other_genes.start : other_genes.stop].copy()
+    _drop_indirect(*rows, *others, float(tolerance), kept)
     return kept
-
-
-def _with_peaks(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows, and the largest MI in each of their runs. Both are at least one run wide."""
-    peaks = np.maximum.reduceat(rows, range(0, rows.shape[1], _RUN), axis=1)
-    rows, peaks = (
-        np.pad(each, [(0, 0), (0, _RUN - each.shape[1])]) if each.shape[1] < _RUN else each
-        for each in (rows, peaks)
-    )
-    return np.require(rows, np.float32, ["C", "W"]), np.require(peaks, np.float32, ["C", "W"])
 
 
 @helper

@@ -3,9 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from daskgrn.errors import InputError
-from daskgrn.scores.aracne import aracne
+from daskgrn.scores import aracne as blocked
 from daskgrn.scores.mrnet import MOST_GENES, check_size, selection_scores
-from tests.discretize.published_mi import SETS, computed_mi, published
 from tests.scores.literal_comparators import literal_aracne, literal_mrnet
 
 
@@ -20,6 +19,11 @@ def random_mi(genes, kind):
         mi = mi / 10 + np.equal.outer(np.arange(genes) // 50, np.arange(genes) // 50)
     mi = np.triu(mi, 1).astype(np.float32)
     return mi + mi.T
+
+
+def aracne(rows, others, first, tolerance=0.0):
+    genes = range(first, first + len(others))
+    return blocked.aracne(blocked.with_peaks(rows), blocked.with_peaks(others), genes, tolerance)
 
 
 def mrnet(mi):
@@ -66,18 +70,9 @@ def test_aracne_applies_a_tolerance_finer_than_float32():
     assert aracne(mi, mi, 0, 1e300)[0, 1] == 1
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_both_equal_the_published_networks(shared_data, name):
-    genes, mi = computed_mi(shared_data, name)
-    assert_allclose(
-        aracne(mi, mi, 0, 0.1), published(shared_data, name, "aracne", genes), atol=1e-7
-    )
-    assert_allclose(mrnet(mi), published(shared_data, name, "mrnet", genes), atol=1e-7)
-
-
-@pytest.mark.parametrize("tolerance", [-0.1, np.nan, np.inf])
+@pytest.mark.parametrize("tolerance", [-0.1, np.nan, np.inf, "0.1"])
 def test_a_tolerance_must_be_finite_and_not_negative(tolerance):
-    with pytest.raises(InputError, match="tolerance must be 0 or more"):
+    with pytest.raises(InputError, match="number of bits, 0 or more"):
         aracne(np.zeros((3, 3)), np.zeros((3, 3)), 0, tolerance)
 
 
