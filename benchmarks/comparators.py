@@ -1,0 +1,53 @@
+"""ARACNE beside `infer`, and MRNET beside the baseline's PUC, in CPU time.
+
+python -m benchmarks.comparators
+"""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import daskgrn
+from benchmarks import baseline
+from benchmarks.files import PBMC3K
+
+
+def timed(job: Callable[..., Any], *args: Any, **options: Any) -> tuple[float, Any]:
+    start = time.process_time()
+    result = job(*args, **options)
+    return time.process_time() - start, result
+
+
+def aracne(data: Any) -> None:
+    inferring, network = timed(daskgrn.infer, data, threads=1, progress=False)
+    tracemalloc.start()
+    pruning, _ = timed(network.edges, score="aracne", top=1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    print(
+        f"ARACNE, {len(network.genes):,} genes: {pruning:.1f} s, {pruning / inferring:.2f} x infer "
+        f"(target at most 5), and {peak / 1e6:.0f} MB of arrays in one thread"
+    )
+    pruning, _ = timed(network.edges, score="aracne", tolerance=0.003, top=1000)
+    print(f"  at tolerance 0.003, where most pairs survive: {pruning / inferring:.2f} x infer")
+
+
+def mrnet(data: Any) -> None:
+    network = daskgrn.infer(data, top_genes=2000, threads=1, progress=False)
+    bins = np.array([network.bins(gene) for gene in network.genes], np.uint8)
+    baseline.puc(bins[:8])
+    selecting, _ = timed(network.edges, score="mrnet", top=1000)
+    ratio = selecting / timed(baseline.puc, bins)[0]
+    print(f"MRNET, 2,000 genes: {selecting:.1f} s, {ratio:.2f} x the baseline (target at most 2)")
+
+
+if __name__ == "__main__":
+    warm = daskgrn.infer(baseline.droplet_counts(60, 300).T, progress=False)
+    for score in ("aracne", "mrnet"):
+        warm.edges(score=score, top=1)
+    counts = PBMC3K if PBMC3K.is_dir() else baseline.droplet_counts(13_714, 2_700).T
+    aracne(counts)
+    mrnet(counts)
