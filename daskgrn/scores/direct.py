@@ -107,17 +107,25 @@ def _keep_best(
     partners: np.ndarray,
 ) -> None:
     for row in range(z.shape[0]):
-        for column in range(z.shape[1]):
-            target, gene = (column, row) if transposed else (row, column)
-            value = z[row, column]
-            if value > worst[target]:
-                place = best.shape[1] - 1
-                while place and best[target, place - 1] < value:
-                    best[target, place] = best[target, place - 1]
-                    partners[target, place] = partners[target, place - 1]
-                    place -= 1
-                best[target, place], partners[target, place] = value, first_gene + gene
+        values = z[row]
+        for column in range(len(values)):
+            target = column if transposed else row
+            if values[column] > worst[target]:
+                gene = first_gene + (row if transposed else column)
+                _insert(best[target], partners[target], values[column], gene)
                 worst[target] = best[target, -1]
+
+
+@helper
+def _insert(best: np.ndarray, partners: np.ndarray, value: float, gene: int) -> None:
+    # Counting and shifting vectorise; searching from the end would not.
+    place = 0
+    for slot in range(len(best)):
+        place += best[slot] >= value
+    for slot in range(len(best) - 1, place, -1):
+        to, source = np.uint64(slot), np.uint64(slot - 1)
+        best[to], partners[to] = best[source], partners[source]
+    best[place], partners[place] = value, gene
 
 
 @kernel
