@@ -27,23 +27,38 @@ def edge_table(source: Network | pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Graph:
-    """Genes in order of first appearance, and each edge's two gene numbers."""
+    """Genes in order of first appearance, and each edge's two gene numbers and sign."""
 
     genes: pd.Index
     ends: np.ndarray
+    negative: np.ndarray
 
     @classmethod
     def of(cls, source: Network | pd.DataFrame) -> Graph:
         """The simple graph of a table: a pair listed twice, in either direction, counts once."""
-        names = edge_table(source)[["gene_a", "gene_b"]].to_numpy(dtype=object)
-        numbers, genes = pd.factorize(names.ravel())
+        table = edge_table(source)
+        numbers, genes = pd.factorize(table[["gene_a", "gene_b"]].to_numpy(dtype=object).ravel())
         ends = numbers.reshape(-1, 2)
         repeated = pd.Index(ends.min(axis=1) * len(genes) + ends.max(axis=1)).duplicated()
-        return cls(pd.Index(genes, name="gene"), ends[~repeated & (ends[:, 0] != ends[:, 1])])
+        kept = ~repeated & (ends[:, 0] != ends[:, 1])
+        negative = (table["sign"] == -1).to_numpy() if "sign" in table else np.zeros_like(kept)
+        return cls(pd.Index(genes, name="gene"), ends[kept], negative[kept])
+
+    def among(self, genes: pd.Index) -> Graph:
+        """These genes, in their order, and the edges between them."""
+        ends = genes.get_indexer(self.genes)[self.ends]
+        kept = (ends >= 0).all(axis=1)
+        return Graph(genes, ends[kept], self.negative[kept])
 
     @property
     def degrees(self) -> np.ndarray:
         return np.bincount(self.ends.ravel(), minlength=len(self.genes))
+
+
+def names_and_ids(source: Network | pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
+    if isinstance(source, pd.DataFrame):
+        return Graph.of(source).genes.to_numpy(), None
+    return source.genes, source.gene_ids
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
-from daskgrn.analysis.graph import Graph
+from daskgrn.analysis.graph import names_and_ids
 from daskgrn.errors import InputError
 from daskgrn.io.names import NameIndex, some
 from daskgrn.io.tables import read_metadata
@@ -38,10 +38,7 @@ def match_labels(labels: Labels, source: Network | pd.DataFrame) -> MatchedLabel
     ({'Gfap': 'glia'}, ['Nanog'])
     """
     given = _as_series(labels)
-    if isinstance(source, pd.DataFrame):
-        genes, ids = Graph.of(source).genes.to_numpy(), None
-    else:
-        genes, ids = source.genes, source.gene_ids
+    genes, ids = names_and_ids(source)
     found = NameIndex(genes, ids).find(given.index.to_numpy())
     known = found >= 0
     if len(genes) and not known.any():

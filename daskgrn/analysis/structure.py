@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,18 @@ if TYPE_CHECKING:
 
 
 def communities(
-    edges: Network | pd.DataFrame, *, resolution: float = 1.0, seed: int = 0
+    edges: Network | pd.DataFrame,
+    *,
+    resolution: float = 1.0,
+    negative_weight: float = 0.01,
+    seed: int = 0,
 ) -> pd.Series:
     """Each gene's community, numbered from 1 by falling size.
 
     Maximises modularity with the Leiden algorithm; a higher `resolution` gives smaller
-    communities. Genes without an edge are left out.
+    communities. An edge whose `sign` is −1 counts for little, since the markers of two cell types
+    are strongly dependent yet no one programme; `negative_weight=1` ignores signs. Genes without
+    an edge are left out.
 
     >>> edges = pd.DataFrame({"gene_a": ["x", "a", "a", "b"], "gene_b": ["y", "b", "c", "c"]})
     >>> communities(edges).to_dict()
@@ -28,23 +34,27 @@ def communities(
     """
     import igraph
 
-    if not resolution > 0:
-        raise InputError(f"resolution must be above 0, not {resolution}")
+    if not (resolution > 0 and negative_weight > 0):
+        raise InputError("resolution and negative_weight must be above 0")
     graph = Graph.of(edges)
+    # In alphabetical order, so that the table's own order makes no difference.
+    place = np.argsort(graph.genes.argsort())
+    ends = np.sort(place[graph.ends], axis=1)
+    order = np.lexsort(ends.T)
+    weights = np.where(graph.negative[order], negative_weight, 1.0).tolist()
     with seeded_igraph(seed):
-        clustering = igraph.Graph(len(graph.genes), graph.ends.tolist()).community_leiden(
-            objective_function="modularity", resolution=resolution, n_iterations=5
+        clustering = igraph.Graph(len(place), ends[order].tolist()).community_leiden(
+            "modularity", weights, resolution=resolution, n_iterations=4
         )
     found = np.array(clustering.membership, dtype=int)
     place_by_size = np.argsort(np.argsort(-np.bincount(found), kind="stable"))
-    return pd.Series(place_by_size[found] + 1, index=graph.genes, name="community")
+    return pd.Series(place_by_size[found[place]] + 1, index=graph.genes, name="community")
 
 
-def hubs(
-    edges: Network | pd.DataFrame, *, top: int | None = 20, resolution: float = 1.0, seed: int = 0
-) -> pd.DataFrame:
+def hubs(edges: Network | pd.DataFrame, *, top: int | None = 20, **options: Any) -> pd.DataFrame:
     """The `top` genes with most edges (None for all): their degree, their community, and the
     share of their edges that leave it, which is high for a gene that joins programmes.
+    `options` go to `communities`.
 
     >>> edges = pd.DataFrame({"gene_a": ["a", "b", "b"], "gene_b": ["b", "c", "d"]})
     >>> hubs(edges, top=1)
@@ -55,7 +65,7 @@ def hubs(
         raise InputError(f"top must be at least 1, not {top}")
     edges = edge_table(edges)
     graph = Graph.of(edges)
-    community = communities(edges, resolution=resolution, seed=seed).to_numpy()
+    community = communities(edges, **options).to_numpy()
     crossing = graph.ends[community[graph.ends[:, 0]] != community[graph.ends[:, 1]]]
     outside = np.bincount(crossing.ravel(), minlength=len(graph.genes))
     table = pd.DataFrame(

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import daskgrn
 from daskgrn.analysis import assortativity, assortativity_curve, match_labels
 from daskgrn.analysis.mixing import configuration_model
 from daskgrn.errors import InputError
@@ -113,3 +114,19 @@ def test_labels_that_match_nothing_or_disagree_are_refused():
         assortativity(edges, {"Sox2": "stem"})
     with pytest.raises(InputError, match="more than one label is given to g0"):
         assortativity(edges, {"g0": "stem", "G0": "glia"})
+
+
+def test_on_stem_cells_it_rises_with_the_threshold_as_in_figure_5(shared_data):
+    folder = shared_data / "stumpf2017"
+    network = daskgrn.infer(folder / "expression_74genes.tsv")
+    mi, puc = (
+        assortativity_curve(
+            network.refit(statistic=name),
+            folder / "GeneClass.txt",
+            thresholds=[0.5, 0.8, 0.9, 0.95],
+        )
+        for name in ("mi", "puc")
+    )
+    assert puc["assortativity"].is_monotonic_increasing
+    assert (puc["p_value"] == 1 / 101).all()
+    assert (puc["assortativity"] > mi["assortativity"]).all()

@@ -29,12 +29,22 @@ def test_the_seed_alone_decides_and_the_callers_generator_is_untouched():
     before = random.getstate()
     assert communities(edges, seed=1).equals(communities(edges, seed=1))
     assert not communities(edges, seed=1).equals(communities(edges, seed=2))
+    reordered = communities(edges.sample(frac=1, random_state=0), seed=1)
+    assert reordered.to_dict() == communities(edges, seed=1).to_dict()
     assert random.getstate() == before
 
 
 def test_higher_resolution_gives_more_communities():
     edges = table(nx.karate_club_graph())
     assert communities(edges, resolution=3).max() > communities(edges).max()
+
+
+def test_negative_edges_do_not_merge_programmes_but_place_a_gene_that_has_no_other():
+    edges = table(nx.complete_graph(8))
+    edges["sign"] = [1 if (a < 4) == (b < 4) else -1 for a, b in nx.complete_graph(8).edges]
+    edges.loc[len(edges)] = ["g7", "repressor", -1]
+    assert communities(edges).tolist() == [2] * 4 + [1] * 5
+    assert communities(edges, negative_weight=1)[:7].nunique() == 1
 
 
 def test_hubs_count_each_pair_once_and_show_edges_that_leave_the_community():
