@@ -8,7 +8,7 @@ from daskgrn.version import __version__
 
 if TYPE_CHECKING:
     from daskgrn.analysis.evaluate import evaluate
-    from daskgrn.api import infer, open
+    from daskgrn.api import infer, open, status
     from daskgrn.groups import Groups
     from daskgrn.network import Network
     from daskgrn.options import Options, PosteriorOptions, Query
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "infer": "api",
     "open": "api",
+    "status": "api",
     "Network": "network",
     "Groups": "groups",
     "Options": "options",
@@ -40,6 +41,7 @@ __all__ = [
     "evaluate",
     "infer",
     "open",
+    "status",
 ]
 
 

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from daskgrn.edges.prior_sources import read_priors
-from daskgrn.errors import StoreError
 from daskgrn.groups import Groups
 from daskgrn.network import Network
 from daskgrn.options import Options, Path
-from daskgrn.pipeline.executors import open_runner
+from daskgrn.pipeline.executors import later_runner, open_runner
 from daskgrn.pipeline.progress import announcing_compilation
-from daskgrn.pipeline.runner import Runner, Threads
+from daskgrn.pipeline.runner import Threads
 from daskgrn.store.claim import check_destination
-from daskgrn.store.groups import earlier_index, folder_of, read_index
+from daskgrn.store.groups import earlier_index, read_index, read_runs
 from daskgrn.store.objects import Objects
 from daskgrn.store.run import Run, temporary_objects
+
+if TYPE_CHECKING:
+    from daskgrn.pipeline.status import Status
 
 
 def infer(data: Any, store: Path | None = None, client: Any = None, **options: Any) -> Any:
@@ -58,21 +60,49 @@ def infer(data: Any, store: Path | None = None, client: Any = None, **options: A
             run_groups(source, objects, asked, runner)
         else:
             run_job(source.job(asked, runner), objects, asked, runner)
-    return _open(objects, Threads(asked.threads, asked.progress))
+    return _open(objects, asked, client)
 
 
-def open(store: Path, *, storage_options: Mapping[str, Any] | None = None) -> Any:
-    """Open a finished run, as a `Network` or, if it was made with `group_by`, as `Groups`."""
-    return _open(Objects.at(store, storage_options), Threads())
+def open(
+    store: Path,
+    *,
+    client: Any = None,
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: Path | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+) -> Any:
+    """Open a finished run, as a `Network` or, if it was made with `group_by`, as `Groups`.
+
+    `client`, `threads`, `workers` and `scheduler` say where later stages run: refits, and the
+    scores "direct", "aracne" and "mrnet". A cluster is opened only once one of them has work.
+    """
+    where = Options(threads=threads, workers=workers, scheduler=scheduler)
+    return _open(Objects.at(store, storage_options), where, client)
 
 
-def _open(objects: Objects, runner: Runner) -> Network | Groups:
+def status(
+    store: Path, *, verify: bool = False, storage_options: Mapping[str, Any] | None = None
+) -> "Status":
+    """How far a run in any state has got. With `verify`, every stored object is checked.
+
+    Examples:
+        >>> import numpy as np
+        >>> _ = infer(np.random.default_rng(0).normal(size=(100, 5)), "memory://example.zarr")
+        >>> found = status("memory://example.zarr", verify=True)
+        >>> found.state, found.stages["tiles"], found.faults
+        ('finished', (1, 1), [])
+    """
+    from daskgrn.pipeline.status import status_of
+
+    return status_of(Objects.at(store, storage_options), Threads(), verify=verify)
+
+
+def _open(objects: Objects, where: Options, client: Any) -> Network | Groups:
     index = read_index(objects)
     if index is None:
-        return Network(Run.read(objects), runner)
-    if not index.finished:
-        raise StoreError(
-            f"{objects.name} is unfinished. Run the same `daskgrn infer` to resume it."
-        )
-    runs = {label: Run.read(objects.under(folder_of(label))) for label in index.labels}
+        run = Run.read(objects)
+        return Network(run, later_runner(run, where, client))
+    runs = read_runs(objects, index)
+    runner = later_runner(runs[index.labels[0]], where, client)
     return Groups(index, {label: Network(run, runner) for label, run in runs.items()})

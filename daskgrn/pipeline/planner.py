@@ -17,9 +17,8 @@ from daskgrn.pipeline.runner import Runner, Threads
 from daskgrn.store.objects import Objects
 
 STAGES = ("ingest", "bins", "planes", "tiles")
-_IDLE_BYTES = 400 << 20
+_IDLE_BYTES = 300_000_000
 """A process with its libraries loaded and its kernels compiled."""
-_KERNEL_BYTES = 100 << 20
 _WORKER_SHARE = 0.7  # Dask pauses a worker at 80% of its limit
 
 
@@ -37,14 +36,16 @@ class Memory:
     threads: int
 
     @classmethod
-    def of(cls, options: Options, runner: Runner) -> "Memory":
-        limit, threads = runner.memory()
-        if options.memory_limit is not None:
-            limit = min(limit, _parse_limit(options.memory_limit))
+    def of(cls, options: Options, runner: Runner, input_bytes: int = 0) -> "Memory":
+        """`input_bytes` is what the input takes, if this process holds it."""
+        available, threads = runner.memory()
+        asked = available if options.memory_limit is None else _parse_limit(options.memory_limit)
         if not isinstance(runner, Threads):
-            return cls(limit, _IDLE_BYTES, _WORKER_SHARE, threads)
-        held = psutil.Process().memory_info().rss + _KERNEL_BYTES
-        return cls(limit, max(held, _IDLE_BYTES), 1.0, threads)
+            return cls(min(asked, available), _IDLE_BYTES, _WORKER_SHARE, threads)
+        # The caller's other data counts against the machine, but not against --memory-limit.
+        machine = cls(available, max(psutil.Process().memory_info().rss, _IDLE_BYTES), 1, threads)
+        own = cls(asked, _IDLE_BYTES + input_bytes, 1, threads)
+        return machine if asked >= available or machine.for_tasks < own.for_tasks else own
 
     @property
     def for_tasks(self) -> int:
@@ -71,7 +72,8 @@ class Plan:
         value_bytes = job.counts_dtype.itemsize if job.counts_dtype else 8
         bins = np.full(len(detected), 2)
         costs = Costs(job.grid, detected, bins, int(job.strata.max()) + 1, value_bytes)
-        return cls(costs, Memory.of(options, runner))
+        matrix = job.values.reading.matrix
+        return cls(costs, Memory.of(options, runner, 0 if matrix.path else 8 * matrix.entries))
 
     def __post_init__(self) -> None:
         if min(map(self.tasks, STAGES)) < 1:
@@ -80,7 +82,7 @@ class Plan:
             raise InputError(
                 f"{grid.genes:,} genes x {grid.cells:,} cells in {self.costs.strata:,} strata need "
                 f"at least {size_text(needed)} of memory in one process, and the limit is "
-                f"{size_text(memory.limit)}. Raise --memory-limit, or use fewer genes, cells or bins."
+                f"{size_text(memory.limit)}. Raise --memory-limit, or use fewer genes or bins."
             )
 
     def with_bins(self, bins: np.ndarray) -> "Plan":
@@ -122,11 +124,11 @@ def check_disk(plan: Plan, objects: Objects) -> None:
     if needed > free:
         raise InputError(
             f"The run needs at least {size_text(needed)} of disk, and {objects.name} has room for "
-            f"{size_text(free)}. Free some space, choose another place with -o, or keep fewer genes."
+            f"{size_text(free)}. Free some space, choose another -o, or keep fewer genes."
         )
 
 
-def _parse_limit(limit: int | str) -> int:
+def parse_limit(limit: int | str) -> int:
     try:
         size = parse_bytes(limit)
     except (ValueError, TypeError, OverflowError):

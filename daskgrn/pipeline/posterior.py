@@ -16,7 +16,6 @@ from daskgrn.options import DEFAULT_POSTERIOR, PosteriorOptions
 from daskgrn.pipeline import posterior_notes
 from daskgrn.pipeline.priors import check_match, match
 from daskgrn.pipeline.runner import Runner
-from daskgrn.store import bundle
 from daskgrn.store.pairs import PairMatrix
 from daskgrn.store.run import Run
 
@@ -53,8 +52,7 @@ class Posterior:
         content: dict[str, Any] = {"statistic": self.statistic, "fit": fit, "notes": self.notes}
         if self.weights is not None:
             content |= {"prior_keys": self.weights.keys, "prior_weights": self.weights.values}
-        run.ledger.check_owner()
-        run.objects.write_sealed(POSTERIOR, bundle.encode(content))
+        run.ledger.save(POSTERIOR, content)
 
     @property
     def has_priors(self) -> bool:
@@ -129,8 +127,7 @@ def refit_posterior(run: Run, options: PosteriorOptions, runner: Runner) -> Post
     try:
         posterior.save(run)
     except OSError as error:
-        why = error.strerror or type(error).__name__
-        return replace(posterior, unsaved=f"Cannot write to {run.objects.name} ({why}).")
+        return replace(posterior, unsaved=str(error))
     return posterior
 
 

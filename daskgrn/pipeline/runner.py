@@ -1,19 +1,46 @@
 """Runs one function over a stage's blocks as Dask tasks. Threads and clusters get the same ones."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from daskgrn.errors import DaskgrnError, TaskError
+from daskgrn.errors import DaskgrnError, InputError, SupersededError, TaskError
 from daskgrn.pipeline.machine import memory_limit
 from daskgrn.pipeline.progress import progress_bar
+from daskgrn.store.credentials import without_credentials
 from daskgrn.store.ledger import Block, Ledger, block_name
 from daskgrn.store.run import Run
 
 Consumer = Callable[[Any, Any], None]
+RESUME = "Run the same command again to resume."
+PAUSES = (0.2, 1.0)
+"""Seconds between the attempts at a task."""
+
+
+class RemoteError(Exception):
+    """Stands for a worker's exception, which the client might not be able to unpickle."""
+
+
+def describe(error: Exception) -> str:
+    plain = type(error) in (OSError, PermissionError, RemoteError)
+    text = str(error) if plain else f"{type(error).__name__}: {error}"
+    return without_credentials(text).rstrip(".: ")
+
+
+def with_retries(function: Callable[[Any], Any], block: Any) -> Any:
+    """Even a missing object is tried again: a network disk may be slow to show a new file."""
+    for pause in PAUSES:
+        try:
+            return function(block)
+        except (InputError, SupersededError):
+            raise
+        except Exception:
+            time.sleep(pause)
+    return function(block)
 
 
 class Runner(ABC):
@@ -75,10 +102,8 @@ class Runner(ABC):
             except DaskgrnError:
                 raise
             except Exception as error:
-                raise TaskError(
-                    f"{label or 'A task'} failed: {type(error).__name__}: {error}. "
-                    "Finished blocks are kept; run the same command to resume."
-                ) from error
+                message = f"{label or 'A task'} failed: {describe(error)}. {RESUME}"
+                raise TaskError(message) from error
 
     def unfinished(
         self, ledger: Ledger, stage: str, blocks: Sequence[Block], *, scratch: bool = False
@@ -135,7 +160,7 @@ class Threads(Runner):
             # Each task takes the next block, since Dask would start them in an order of its own.
             with lock:
                 block = next(queue)
-            result = function(block)
+            result = with_retries(function, block)
             with lock:
                 done(block, result)
 

@@ -1,7 +1,9 @@
 """A whole run, or one for each group of cells, from the input to a published store."""
 
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,8 @@ from daskgrn.pipeline.planner import Plan, check_disk, limit_for_reading
 from daskgrn.pipeline.posterior import check_posterior_options, fit_posterior
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.stages import compute_scores
-from daskgrn.store.claim import blaming_takeover, check_resumable, claim
-from daskgrn.store.groups import GroupIndex, earlier_index, folder_of, write_index
+from daskgrn.store.claim import blaming_takeover, check_resumable, claim, identity_of
+from daskgrn.store.groups import GroupIndex, check_owner, earlier_index, folder_of, write_index
 from daskgrn.store.objects import Objects
 from daskgrn.store.publish import publish, tidy
 
@@ -106,9 +108,13 @@ def run_groups(source: Input, objects: Objects, options: Options, runner: Runner
     if not options.overwrite:  # refuse before the index changes, so a finished run stays so
         for label, job in jobs.items():
             check_resumable(objects.under(folder_of(label)), job.grid, job.settings)
-    index = GroupIndex(name, [*jobs, *gone], skipped, finished=False)
+    index = GroupIndex(name, [*jobs, *gone], skipped, finished=False, owner=uuid.uuid4().hex)
     write_index(objects, index)
+    objects.delete_partials()
+    check, identities = partial(check_owner, objects, index), {}
     objects.delete([folder_of(label) for label in gone])
     for label, job in jobs.items():
+        check()
         run_job(job, objects.under(folder_of(label)), options, runner)
-    write_index(objects, replace(index, labels=list(jobs), finished=True))
+        identities[label] = identity_of(job.grid, job.settings)
+    write_index(objects, GroupIndex(name, list(jobs), skipped, True, None, identities), check)

@@ -22,6 +22,10 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def identity_of(grid: Grid, settings: Mapping[str, Any]) -> str:
+    return digest([settings, asdict(grid)])
+
+
 def check_destination(objects: Objects) -> None:
     """Refuse a place that holds anything but a run."""
     names = objects.names()  # listed first: a run that starts meanwhile is still seen as one
@@ -38,13 +42,13 @@ def check_destination(objects: Objects) -> None:
 def check_resumable(objects: Objects, grid: Grid, settings: Mapping[str, Any]) -> None:
     """Refuse a run of another input or other options."""
     if is_run(objects):
-        _check_same_job(objects, digest([settings, asdict(grid)]), settings)
+        _check_same_job(objects, identity_of(grid, settings), settings)
 
 
 def claim(objects: Objects, grid: Grid, settings: Mapping[str, Any], *, overwrite: bool) -> Run:
     """Become the only writer. Once this returns, no write of an earlier run can land."""
     check_destination(objects)
-    identity = digest([settings, asdict(grid)])
+    identity = identity_of(grid, settings)
     if not overwrite:
         check_resumable(objects, grid, settings)
     ledger = Ledger(objects, identity, owner=uuid.uuid4().hex)

@@ -2,11 +2,13 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 
-from daskgrn.errors import InputError, StoreError
+from daskgrn.errors import InputError, StoreError, SupersededError
 from daskgrn.store.claim import digest
 from daskgrn.store.objects import Objects, is_partial
+from daskgrn.store.run import Run, is_run
 
 INDEX = "groups.json"
 
@@ -18,6 +20,10 @@ class GroupIndex:
     skipped: list[str]
     """A sentence for each group that has no run."""
     finished: bool
+    owner: str | None = None
+    """The token of the `infer` that is writing, which a newer one replaces."""
+    identities: dict[str, str] = field(default_factory=dict)
+    """Of each finished group's run, so that two runs' groups never pass for one result."""
 
 
 def folder_of(label: str) -> str:
@@ -37,9 +43,29 @@ def read_index(objects: Objects) -> GroupIndex | None:
     raise StoreError(f"{objects.name} has a damaged {INDEX}. Run the same `daskgrn infer` again.")
 
 
-def write_index(objects: Objects, index: GroupIndex) -> None:
+def read_runs(objects: Objects, index: GroupIndex) -> dict[str, Run]:
+    places = {label: objects.under(folder_of(label)) for label in index.labels}
+    runs = {label: Run.read(place) for label, place in places.items() if is_run(place)}
+    identities = {label: run.ledger.identity for label, run in runs.items()}
+    if not index.finished or identities != index.identities:
+        state = "damaged" if index.finished else "unfinished"
+        raise StoreError(f"{objects.name} is {state}. Run the same `daskgrn infer` again.")
+    return runs
+
+
+def check_owner(objects: Objects, index: GroupIndex) -> None:
+    stored = read_index(objects)
+    if stored is None or stored.owner != index.owner:
+        raise SupersededError(
+            f"A newer `daskgrn infer` took over {objects.name}, so this one stopped."
+        )
+
+
+def write_index(
+    objects: Objects, index: GroupIndex, check: Callable[[], None] | None = None
+) -> None:
     content = {"index": asdict(index), "checksum": digest(asdict(index))}
-    objects.write(INDEX, json.dumps(content, indent=1).encode())
+    objects.write(INDEX, json.dumps(content, indent=1).encode(), check=check)
 
 
 def earlier_index(objects: Objects) -> GroupIndex | None:

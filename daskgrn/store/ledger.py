@@ -52,6 +52,11 @@ class Ledger:
                 f"A newer `daskgrn infer` took over {home.name}, so this one stopped."
             )
 
+    @property
+    def impatient(self) -> "Ledger":
+        """The same, without waiting for a server that fails."""
+        return replace(self, objects=replace(self.objects, patient=False))
+
     def load(self, key: str) -> dict[str, Any]:
         return bundle.decode(self.objects.read_sealed(key))
 
