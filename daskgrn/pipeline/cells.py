@@ -1,4 +1,4 @@
-"""Cells' labels: joining metadata, choosing cells, and the strata that z is adjusted for."""
+"""Cells' labels: joining metadata, and choosing cells."""
 
 import os
 import re
@@ -11,15 +11,6 @@ from daskgrn.io.dataset import Dataset
 from daskgrn.io.names import NameIndex, as_names, some
 from daskgrn.io.tables import read_metadata, read_names
 from daskgrn.options import Options, split_commas
-from daskgrn.pipeline.survey import Survey
-from daskgrn.scores.strata import cross, depth_strata
-
-_CONFOUNDER = re.compile(
-    "batch|donor|sample|patient|individual|subject|librar|lane|plate|replicate|orig.ident|dataset"
-    "|cell.?type|cluster|leiden|louvain|annotation",
-    re.I,
-)
-_FEWEST_PER_LABEL = 4
 
 
 def cell_labels(dataset: Dataset, options: Options, notes: list[str]) -> pd.DataFrame:
@@ -108,42 +99,3 @@ def _with_label(labels: pd.DataFrame, name: str, wanted: str) -> np.ndarray:
         absent = some(np.array(asked, object)[found < 0])
         raise InputError(f"No cell has {name} {absent}; choose from {some(sorted(levels), 15)}.")
     return np.isin(codes, found)
-
-
-def stratify(labels: pd.DataFrame, found: Survey, options: Options, notes: list[str]) -> np.ndarray:
-    """Each cell's stratum. `labels` and `found` cover the chosen cells."""
-    asked = options.adjustments
-    names = [name for name in asked if name not in ("auto", "none", "depth")]
-    groupings = [_grouping(labels, name) for name in names]
-    counts = found.counts and options.discretizer != "discrete"
-    if "depth" in asked or (counts and asked != ["none"]):
-        groupings, names = [depth_strata(found.depth), *groupings], ["depth", *names]
-    strata = cross(len(labels), groupings)
-    if names:
-        notes.append(f"z is adjusted for {', '.join(names)}, in {strata.max() + 1:,} strata.")
-    else:
-        notes.append("z is not adjusted.")
-    used = {name.casefold() for name in names}
-    unused = [
-        name
-        for name in labels.columns
-        if _CONFOUNDER.search(str(name))
-        and name.casefold() not in used
-        and 1 < labels[name].nunique() <= len(labels) / _FEWEST_PER_LABEL
-    ]
-    if unused:
-        notes.append(
-            f"Edges may only reflect differences between groups of cells: consider --adjust with "
-            f"{some(unused)}."
-        )
-    return strata
-
-
-def _grouping(labels: pd.DataFrame, name: str) -> np.ndarray:
-    codes, levels = pd.factorize(column(labels, name, "--adjust"), sort=True)
-    if np.mean(np.bincount(codes)[codes] < _FEWEST_PER_LABEL) > 0.5:
-        raise InputError(
-            f"--adjust {name}: it has {len(levels):,} different values for {len(codes):,} cells, "
-            "which leaves nothing to compare. Use a column of groups, or cut this one into bins."
-        )
-    return codes

@@ -11,7 +11,7 @@ from daskgrn.errors import InputError
 from daskgrn.io.dataset import Dataset
 from daskgrn.io.names import as_names
 from daskgrn.options import Options
-from daskgrn.pipeline.cells import stratify
+from daskgrn.pipeline.adjust import stratify
 from daskgrn.pipeline.genes import select_genes
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.values import Values, choose_values
@@ -66,7 +66,7 @@ def prepare(
             f"{len(genes):,} genes is past the limit of {MOST_GENES:,}. Keep fewer with "
             "--top-genes or --min-cells or, if they are cells, set --genes-in."
         )
-    strata = stratify(labels, found, options, notes)
+    strata = stratify(labels, values, options, runner, notes)
     uses_prior = options.estimator == "dirichlet"
     settings = {
         "layer": values.layer_name,

@@ -1,9 +1,13 @@
 """z: each pair's G statistic, as a normal quantile of that pair's own null.
 
 With strata s and a bin a, b of each gene: E_ab = sum_s n_as n_bs / n_s, and
-G = sum_ab 2 (O ln(O / E) - O + E). G's null mean and variance are sum_ab r_a r_b times those of
-one term for O ~ Poisson(E_ab), where r_a = 1 - sum_s (n_as^2 / n_s) / n_a. z is the normal
-quantile of G under the gamma with those moments.
+G = sum_ab 2 (O ln(O / E) - O + E). G's null mean and variance are sum_ab V_ab / E_ab times those
+of one term for O ~ Poisson(E_ab). z is the normal quantile of G under the gamma with those moments.
+
+V_ab = sum_s u_as u_bs is O's variance when cells are shuffled within strata, where
+u_as = n_as (1 - n_as / n_s) / sqrt(n_s - 1). Unless both genes follow the strata, V_ab / E_ab is
+close to r_a r_b, which spares a sum over strata.
+In large strata, r_a = 1 - sum_s n_as^2 / n_s / n_a.
 """
 
 import math
@@ -34,6 +38,8 @@ _LOWEST_RATIO = f32(math.exp(LOWEST_LOG))
 _GRID_SHIFT = grid.DROPPED_BITS
 _NO_TREND = f32(1e-5)
 _STRETCH = 1024  # columns that pass through L1 cache together
+_FOLLOWS_STRATA = 0.1
+"""Chi-squared per cell, beyond chance, between a gene's bins and the strata."""
 
 
 class Margins(NamedTuple):
@@ -44,15 +50,28 @@ class Margins(NamedTuple):
     """r_a: the share of a state's variation that the strata leave."""
     ranks: np.ndarray
     """The state's middle rank among the cells, from -0.5 to 0.5."""
+    follows: np.ndarray
+    """Whether the state's gene follows the strata."""
 
 
 def margins_of(genes: Binned) -> Margins:
     counts = genes.by_stratum.astype(float)
     sizes = counts[: genes.starts[1]].sum(axis=0)
-    freedom = 1 - (counts**2 / sizes).sum(axis=1) / genes.totals
-    gene = np.repeat(np.arange(len(genes.modes)), np.diff(genes.starts))
+    freedom = (_spreads(counts, sizes) * np.sqrt(sizes)).sum(axis=1) / genes.totals
+    # Small strata take the same share from both genes, which a product would count twice.
+    left = 1 - 1 / sizes
+    freedom *= np.sqrt(sizes @ left * genes.cells) / max(sizes @ np.sqrt(left), 1e-9)
+    bins = np.diff(genes.starts)
+    gene = np.repeat(np.arange(len(bins)), bins)
+    chi_squared = np.bincount(gene, (counts**2 / sizes).sum(axis=1) / genes.totals) - 1
+    follows = chi_squared - (bins - 1) * (len(sizes) - 1) / genes.cells > _FOLLOWS_STRATA
     ranks = (np.cumsum(genes.totals) - genes.totals / 2) / genes.cells - gene - 0.5
-    return Margins(counts.T.astype(f32), np.maximum(freedom, 0).astype(f32), ranks.astype(f32))
+    return Margins(counts.T.astype(f32), freedom.astype(f32), ranks.astype(f32), follows[gene])
+
+
+def _spreads(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """u_as, from n_as and n_s."""
+    return counts * (1 - counts / sizes) / np.sqrt(np.maximum(sizes - 1, 1))
 
 
 class Standardizer:
@@ -61,7 +80,10 @@ class Standardizer:
     def __init__(self, targets: Binned, first_gene: int, genes: int) -> None:
         self._targets, self._first_gene = targets, first_gene
         self._margins = margins_of(targets)
-        self._fractions = targets.by_stratum / targets.by_stratum[: targets.starts[1]].sum(axis=0)
+        self._sizes = targets.by_stratum[: targets.starts[1]].sum(axis=0)
+        self._fractions = targets.by_stratum / self._sizes
+        self._spreads = _spreads(targets.by_stratum, self._sizes)
+        self._offset = -1
         self.z = np.empty((len(targets.modes), genes), f32)
         self.sign = np.empty(self.z.shape, np.int8)
         self.histogram = np.zeros((grid.CELLS, 2), np.uint32)
@@ -74,6 +96,10 @@ class Standardizer:
         targets, rows = self._targets, slice(genes.start, genes.stop)
         starts = targets.starts[genes.start : genes.stop + 1]
         states = slice(starts[0], starts[-1])
+        if offset != self._offset:
+            self._offset, self._followers = offset, np.flatnonzero(sources.follows)
+            counts = sources.by_stratum.take(self._followers, axis=1)
+            self._follower_spreads = _spreads(counts, self._sizes[:, None]).astype(f32)
         _standardize(
             tables,
             starts - starts[0],
@@ -82,10 +108,16 @@ class Standardizer:
             self._fractions[states],
             self._margins.freedom[states],
             self._margins.ranks[states],
+            self._margins.follows[states],
+            self._spreads[states],
             panel.totals,
             panel.levels,
             panel.sources,
-            *sources,
+            sources.by_stratum,
+            sources.freedom,
+            sources.ranks,
+            self._followers,
+            self._follower_spreads,
             deviance_moments().view(np.uint64).ravel(),
             quantile_corrections(),
             self._first_gene + genes.start - offset,
@@ -105,12 +137,16 @@ def _standardize(
     fractions: np.ndarray,
     row_freedom: np.ndarray,
     row_ranks: np.ndarray,
+    row_follows: np.ndarray,
+    row_spreads: np.ndarray,
     totals: np.ndarray,
     levels: np.ndarray,
     places: np.ndarray,
     by_stratum: np.ndarray,
     freedom: np.ndarray,
     ranks: np.ndarray,
+    followers: np.ndarray,
+    spreads: np.ndarray,
     moments: np.ndarray,
     corrections: np.ndarray,
     first_target: int,
@@ -123,6 +159,7 @@ def _standardize(
     expected, rest, sums = np.empty(columns), np.empty(columns), np.empty((4, columns), f32)
     slots, found = np.empty(_STRETCH, np.uint32), np.empty(_STRETCH, np.uint64)
     present, common = np.empty(len(by_stratum), np.int64), np.empty(sources, np.uint32)
+    exact, shares = np.empty(len(followers)), np.empty(columns, f32)
     g, mean, variance, trend = sums[0], sums[1], sums[2], sums[3]
     for target in range(len(modes)):
         first, last, mode = starts[target], starts[target + 1], modes[target]
@@ -139,14 +176,18 @@ def _standardize(
                 _expect(fractions[state], by_stratum, sources, present, expected)
                 complete_row(expected, row_totals[state], levels, rest)
             row_expected = rest if state == mode else expected
+            for column in range(columns):
+                shares[column] = row_freedom[state] * freedom[column]
+            if row_follows[state]:
+                _expect(row_spreads[state], spreads, np.int64(0), present, exact)
+                for at, column in enumerate(followers):
+                    shares[column] = exact[at] / max(row_expected[column], SMALLEST_EXPECTED)
             for start in range(0, columns, _STRETCH):
                 part = slice(start, min(start + _STRETCH, columns))
                 observed, rank = tables[state, part], row_ranks[state]
                 _add_deviance(observed, row_expected[part], rank, g[part], trend[part], slots)
-                _add_moments(moments, slots, row_freedom[state], found, mean[part], variance[part])
+                _add_moments(moments, slots, shares[part], found, mean[part], variance[part])
         for column in range(columns):
-            mean[column] *= freedom[column]
-            variance[column] *= freedom[column]
             trend[column] *= ranks[column]
         for row in range(4):
             sum_by_source(sums[row], levels)
@@ -210,7 +251,7 @@ def _add_deviance(
 def _add_moments(
     moments: np.ndarray,
     slots: np.ndarray,
-    freedom: float,
+    shares: np.ndarray,
     found: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
@@ -219,8 +260,8 @@ def _add_moments(
     for column in range(len(mean)):
         found[column] = moments[slots[column]]
     for column in range(len(mean)):
-        mean[column] += freedom * np.uint32(found[column]).view(f32)
-        variance[column] += freedom * np.uint32(found[column] >> np.uint64(32)).view(f32)
+        mean[column] += shares[column] * np.uint32(found[column]).view(f32)
+        variance[column] += shares[column] * np.uint32(found[column] >> np.uint64(32)).view(f32)
 
 
 @helper
@@ -232,7 +273,10 @@ def _to_quantiles(
     for pair in range(len(g)):
         mu = max(mean[pair], f32(1e-15))
         shape = mu * mu / max(variance[pair], f32(1e-15))
-        value = max(g[pair], mu * _LOWEST_RATIO)
+        # G's far tail falls as e^(-G / 2). A sparse table's gamma falls faster, so G is slowed.
+        excess = max(g[pair] - mu - variance[pair] - f32(1), f32(0))
+        value = g[pair] - excess * max(f32(1) - variance[pair] / (mu + mu), f32(0))
+        value = max(value, mu * _LOWEST_RATIO)
         log_ratio = log_ratio32(value, mu)
         root = np.sqrt(f32(2) * shape * max((value - mu) / mu - log_ratio, f32(0)))
         g[pair] = root if log_ratio > 0 else -root
