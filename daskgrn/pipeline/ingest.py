@@ -33,9 +33,24 @@ def save_input(run: Run, job: Job) -> None:
         writer.save(INPUT, content)
 
 
+def stages_of(run: Run) -> dict[str, range]:
+    return {BY_CELLS: run.grid.cell_blocks, BY_GENES: run.grid.strips}
+
+
 def stage_of(run: Run, job: Job) -> tuple[str, range]:
-    by_gene = job.values.reading.matrix.by_gene
-    return (BY_GENES, run.grid.strips) if by_gene else (BY_CELLS, run.grid.cell_blocks)
+    stage = BY_GENES if job.values.reading.matrix.by_gene else BY_CELLS
+    return stage, stages_of(run)[stage]
+
+
+def missing_blocks(run: Run, job: Job, runner: Runner) -> list[int]:
+    """There are none if all the values were stored from a file that is read the other way."""
+    (own, blocks), ways = stage_of(run, job), stages_of(run)
+    other = BY_CELLS if own == BY_GENES else BY_GENES
+    if run.ledger.recorded(other):
+        if not runner.unfinished(run.ledger, other, ways[other]):
+            return []
+        run.ledger.forget(other)
+    return runner.unfinished(run.ledger, own, blocks)
 
 
 def ingest(run: Run, job: Job, runner: Runner, blocks: list[int]) -> None:

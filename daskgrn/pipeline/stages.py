@@ -23,8 +23,10 @@ def compute_scores(run: Run, job: Job, plan: Plan, runner: Runner) -> None:
     """Compute whatever is missing or damaged."""
     grid, ledger = run.grid, run.ledger
     ingest_stage, ingest_blocks = ingest.stage_of(run, job)
-    stages = {ingest_stage: ingest_blocks, **kept_stages(run)}
+    stages = kept_stages(run)
     todo = {stage: runner.unfinished(ledger, stage, blocks) for stage, blocks in stages.items()}
+    stages[ingest_stage] = ingest_blocks
+    todo[ingest_stage] = ingest.missing_blocks(run, job, runner)
 
     # Scratch objects are needed only by blocks that have yet to run.
     panels = {panel for square in todo["reduce"] for panel in square}

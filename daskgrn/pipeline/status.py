@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from daskgrn.errors import StoreError
-from daskgrn.pipeline.ingest import BY_CELLS, BY_GENES
+from daskgrn.pipeline.ingest import stages_of
 from daskgrn.pipeline.posterior import POSTERIOR
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.stages import kept_stages
@@ -101,7 +101,7 @@ def _run_status(
         lost = sorted(set(blocks) - set(done[stage])) if finished else []
         faults += [receipt_key(stage, block) for block in lost]
         faults += [key for keys in bad.values() for key in keys]
-        shown = "ingest" if stage in (BY_GENES, BY_CELLS) else stage
+        shown = "ingest" if stage in stages_of(run) else stage
         stages[shown] = len(done[stage]) - len(bad), len(blocks)
     if finished:
         try:
@@ -120,7 +120,7 @@ def _run_status(
 def _expected_blocks(run: Run) -> dict[str, list[str]]:
     grid, kept = run.grid, kept_stages(run)
     # A run may have been begun from a file that is read by genes, and resumed from one by cells.
-    ways = {BY_CELLS: grid.cell_blocks, BY_GENES: grid.strips}
+    ways = stages_of(run)
     ingest = max(ways, key=lambda way: len(run.ledger.recorded(way)) / len(ways[way]))
     stages: dict[str, Sequence[Block]] = {"input": [0], ingest: ways[ingest], "bins": kept["bins"]}
     stages |= {"planes": grid.panels, **kept, FINISHED: [0]}
