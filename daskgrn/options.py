@@ -29,7 +29,7 @@ def flag(name: str) -> str:
 
 
 def check_count(name: str, value: Any, least: int) -> None:
-    if value is not None and not (isinstance(value, Integral) and value >= least):
+    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
         raise InputError(f"{flag(name)} is {value!r}; give a whole number, {least} or more.")
 
 

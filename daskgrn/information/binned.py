@@ -101,8 +101,8 @@ def _tally(
             for stratum, size in enumerate(stratum_sizes):
                 by_stratum[zero, stratum] += size - _total(by_stratum[first:last, stratum])
             for segment in range(len(by_segment)):
-                size = min(SEGMENT, len(strata) - segment * SEGMENT)
-                by_segment[segment, zero] += size - _total(by_segment[segment, first:last])
+                cells = min(SEGMENT, len(strata) - segment * SEGMENT)
+                by_segment[segment, zero] += cells - _total(by_segment[segment, first:last])
         most = 0
         for state in range(first, last):
             total = _total(by_segment[:, state])

@@ -9,7 +9,7 @@ from daskgrn.information.binned import SEGMENT
 from daskgrn.information.simd import BITS
 from daskgrn.store.grid import BLOCK_ENTRIES, READ_ENTRIES, Grid
 
-READING_BYTES = 56 * READ_ENTRIES
+READING_BYTES = 48 * READ_ENTRIES
 """A block as it is read, as float64, and the temporaries of recovering its counts."""
 _SMALL_BYTES = 40 << 20  # squares, tables, and the allocator's slack
 _ENOUGH_BATCH_BYTES = 96 << 20
@@ -82,7 +82,7 @@ class Costs:
         stored = self.value_bytes + 4
         ingested = min(int(self.detected.sum()), max(entries, BLOCK_ENTRIES))
         needs = {
-            "ingest": min(READING_BYTES, 56 * grid.genes * grid.cells) + (stored + 20) * ingested,
+            "ingest": (stored + 20) * (ingested + min(READ_ENTRIES, grid.genes * grid.cells)),
             "bins": (2 * stored + 10) * entries + 24 * grid.cells + 16 * states * strata,
             "planes": 2 * panel_entries + 4 * entries + 24 * columns * strata + self._segment_bytes,
             "tiles": 4 * entries

@@ -39,7 +39,7 @@ class Memory:
     def of(cls, options: Options, runner: Runner, input_bytes: int = 0) -> "Memory":
         """`input_bytes` is what the input takes, if this process holds it."""
         available, threads = runner.memory()
-        asked = available if options.memory_limit is None else _parse_limit(options.memory_limit)
+        asked = available if options.memory_limit is None else parse_limit(options.memory_limit)
         if not isinstance(runner, Threads):
             return cls(min(asked, available), _IDLE_BYTES, _WORKER_SHARE, threads)
         # The caller's other data counts against the machine, but not against --memory-limit.

@@ -78,7 +78,7 @@ class Survey:
 
 
 def survey(reading: Reading, runner: Runner, label: str = "Reading") -> Survey:
-    total = Survey(*map(_empty, reading.shape[::-1]))
+    total = Survey(_empty(reading.shape[1]), _empty(reading.shape[0]))
     blocks, waiting = reading.blocks, dict[int, Survey]()
     unmerged = blocks[::-1]
 
@@ -115,8 +115,8 @@ def _survey_block(reading: Reading, lines: range) -> Survey:
     rows, columns = map(_empty, block.shape)
     whole, fingerprint, bad_entry = _scan(
         block.indptr.astype(np.int64),
-        np.require(block.indices, np.int32, "CW"),
-        np.require(block.data, np.float64, "CW"),
+        np.require(block.indices, np.int32, ["C", "W"]),
+        np.require(block.data, np.float64, ["C", "W"]),
         lines.start,
         by_gene,
         rows,

@@ -50,6 +50,8 @@ class Input:
 
     def job(self, options: Options, runner: Runner) -> Job:
         runner = limit_for_reading(options, runner)
+        # These passes get a bar only if they last, so that bad input gets its one line alone.
+        runner.progress = None if runner.progress else runner.progress
         job = prepare(self.dataset, self.labels, self.cells, options, runner, self.notes)
         check_posterior_options(options, job)
         return job
