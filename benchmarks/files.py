@@ -1,8 +1,12 @@
-"""Reading matrices, each beside the plain library call that it builds on.
+"""Reading matrices, each beside a plain library call, and writing every edge of pbmc3k.
 
-python -m benchmarks.files
+python -m benchmarks.files [read | write]
+
+Writing needs 12 GB in the temporary folder.
 """
 
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,10 +14,12 @@ from pathlib import Path
 
 import anndata
 import numpy as np
+import psutil
 import pyarrow as pa
 from pyarrow import csv
 from scipy import io, sparse
 
+import daskgrn
 from benchmarks.baseline import droplet_counts
 from daskgrn.io.dataset import Matrix
 from daskgrn.io.read import read_dataset
@@ -90,6 +96,41 @@ def reading(folder: Path) -> None:
         )
 
 
+def command(*arguments: object) -> tuple[float, float]:
+    """The wall and CPU seconds of one whole daskgrn command."""
+    program = Path(sys.executable).with_name("daskgrn")
+    start, before = time.perf_counter(), psutil.Process().cpu_times()
+    subprocess.run([program, *map(str, arguments)], check=True, capture_output=True)
+    after = psutil.Process().cpu_times()
+    cpu = after.children_user + after.children_system
+    return time.perf_counter() - start, cpu - before.children_user - before.children_system
+
+
+def writing(folder: Path) -> None:
+    run, out, tfs = folder / "run.zarr", folder / "edges", PBMC3K.parents[1] / "tfs"
+    inferring, _ = command("infer", PBMC3K, "-o", run)
+    command("edges", run, "--top", 100_000, "-o", out)  # compiles the writer
+    for options in (
+        ["--format", "tsv"],
+        ["--format", "parquet"],
+        ["--format", "graphml"],
+        ["--format", "pyscenic", "--regulators", tfs / "hs_hgnc_tfs.txt"],
+    ):
+        wall, _ = command("edges", run, *options, "-o", out)
+        print(f"edges --format {options[1]} / infer: {wall / inferring:.2f}; target under 1")
+    genes = len(daskgrn.open(run).genes)
+    millions = genes * (genes - 1) / 2e6
+    wall, cpu = command("edges", run, "--all", "-o", out)
+    print(
+        f"edges --all: {millions / wall:.2f} million rows a second ({millions / cpu:.2f} for each "
+        "CPU second); target at least 2"
+    )
+
+
 if __name__ == "__main__":
+    parts = sys.argv[1:] or ["read", "write"]
     with tempfile.TemporaryDirectory() as scratch:
-        reading(Path(scratch))
+        if "read" in parts:
+            reading(Path(scratch))
+        if "write" in parts:
+            writing(Path(scratch))

@@ -105,7 +105,9 @@ def _write_for_tool(selection: Selection, stream: IO[bytes], format: str, suffix
         headings = ("TF", "target", "importance")
     ranks = format != "networkinference"
     batches = directed_batches(selection, headings, for_ranking=ranks)
-    return writers.write_delimited(batches, stream, separator, header=ranks, for_spreadsheets=False)
+    return writers.write_delimited(
+        batches, stream, separator, header=ranks, for_spreadsheets=False, precise=True
+    )
 
 
 def _table(selections: Mapping[Any, Selection]) -> Iterator[pd.DataFrame]:

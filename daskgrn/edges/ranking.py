@@ -19,7 +19,10 @@ _MARK = 64
 
 
 def take(pairs: Pairs, index: np.ndarray | slice) -> Pairs:
-    return {name: column[index] for name, column in pairs.items()}
+    if isinstance(index, slice):
+        return {name: column[index] for name, column in pairs.items()}
+    positions = np.flatnonzero(index) if index.dtype == bool else index
+    return {name: column.take(positions) for name, column in pairs.items()}
 
 
 def join(parts: Sequence[Pairs]) -> Pairs:
@@ -65,8 +68,10 @@ class Ranking:
         self._lock = threading.Lock()
 
     def add(self, pairs: Pairs) -> None:
+        if self.floor > -np.inf:
+            pairs = take(pairs, pairs["rank"] >= self.floor)
         with self._lock:
-            self._held.append(take(pairs, pairs["rank"] >= self.floor))
+            self._held.append(pairs)
             held = sum(len(part["a"]) for part in self._held)
             if self.limit and held >= 1.5 * self.limit:
                 self._held = [best_first(join(self._held), self.limit)]

@@ -11,7 +11,7 @@ from daskgrn.edges.ranking import Ranking
 from daskgrn.edges.search import Search, Threshold
 from daskgrn.io.ahead import map_ahead
 from daskgrn.options import DEFAULT_POSTERIOR, DEFAULT_TOP_PERCENT, Query
-from daskgrn.pipeline.genes import match_names
+from daskgrn.pipeline.matching import match_names
 
 _FIRST_FDR_LIST = 1 << 17
 _VALUES_AT_ONCE = 1 << 19

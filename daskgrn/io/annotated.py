@@ -161,7 +161,7 @@ def _dataset(
     elif genes_in == "rows":
         matrices = {k: Transposed(m) for k, m in matrices.items() if raw_var is None or k != "raw"}
         obs, var, raw_var = var, obs, None
-        notes.append("Genes are in rows, as --genes-in says.")
+        notes.append("Genes are in rows, as asked.")
     genes = _name_genes(name, var, gene_names, notes)
     layers = {key: Layer(matrix, *genes) for key, matrix in matrices.items()}
     if raw_var is not None and "raw" in matrices and not raw_var.index.equals(var.index):

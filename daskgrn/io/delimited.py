@@ -67,6 +67,9 @@ class TextTable:
         if not body:
             raise InputError(f"{name} is empty; check the step that wrote it")
         width = _usual([len(row.fields) for row in body])
+        for row in rows[: rows.index(body[0])]:
+            if self.separator == " " and row.fields[0] == "#" and len(row.fields) > 1:
+                row.fields[:2] = ["#" + row.fields[1]]  # as NumPy writes a header
         titles = 0
         while rows[titles] is not body[-1] and _is_title(rows[titles], rows[titles + 1], width):
             titles += 1
@@ -201,7 +204,10 @@ def _separator(lines: list[str], spaces_separate: bool) -> str:
     if not lines:
         return ","
     best = max(_SEPARATORS, key=agreement)
-    if agreement(best):
+    only_decimal = best == "," and not any(re.search(r"\D,|,\D", line) for line in lines)
+    if agreement(best) and not (
+        only_decimal and spaces_separate and agreement(" ") >= agreement(",")
+    ):
         return best
     # Names may hold spaces, so in a list these separate only what is quoted.
     spaces_separate |= lines[-1].startswith("q q")
@@ -225,7 +231,8 @@ def _is_title(row: Row, below: Row, width: int) -> bool:
     if header_below and "" in fields[1:] and all(below.fields[1:]):
         return True  # names of groups of columns
     if filled > 2:
-        return filled <= width // 2 and not any(map(is_number, fields[1:]))
+        few = filled <= width // 2 or (filled < width - 1 and header_below)
+        return few and not any(map(is_number, fields[1:]))
     if filled < width - 1:
         return True
     # What is left could be a header without its corner cell.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from daskgrn.io.lines import FLOAT32, TEXT
 from daskgrn.jit import helper, kernel
 
 _LOWEST_POWER = -330
@@ -14,8 +15,7 @@ _ZERO, _POINT, _MINUS, _PLUS, _E, _I, _N, _F = b"0.-+einf"
 def fill(
     out: np.ndarray,
     fields: np.ndarray,
-    is_text: np.ndarray,
-    is_single: np.ndarray,
+    kinds: np.ndarray,
     texts: np.ndarray,
     text_starts: np.ndarray,
     between: np.ndarray,
@@ -33,24 +33,24 @@ def fill(
             if column == columns:
                 break
             value = fields[column, row]
-            if is_text[column]:
+            if kinds[column] == TEXT:
                 for source in range(text_starts[int(value)], text_starts[int(value) + 1]):
                     out[np.uint64(at)] = texts[np.uint64(source)]
                     at += 1
             elif value == value:
                 binary_exponent = ((bits[column, row] >> 52) & 0x7FF) - 1023
-                at = _put_number(out, at, value, binary_exponent, is_single[column])
+                at = _put_number(out, at, value, binary_exponent, int(kinds[column]))
     return at
 
 
 @helper
-def _decimal(value: float, binary_exponent: int, single: bool) -> tuple[int, int, int]:
-    """A positive number's digits as an integer, their count, and the first one's power of ten."""
+def _decimal(value: float, binary_exponent: int, count: int) -> tuple[int, int]:
+    """A positive number's first `count` digits as an integer, and the first one's power of ten."""
     exponent = (binary_exponent * 78913) >> 18  # floor(binary_exponent * log10(2))
     while value < _POWERS[exponent - _LOWEST_POWER]:  # subnormal numbers
         exponent -= 1
     exponent += value >= _POWERS[exponent + 1 - _LOWEST_POWER]
-    if single:
+    if count == FLOAT32:
         scaled = value * _POWERS[6 - exponent - _LOWEST_POWER]
         unit = _POWERS[exponent - 6 - _LOWEST_POWER]
         seven, eight, nine = np.rint(scaled), np.rint(scaled * 10), np.rint(scaled * 100)
@@ -58,19 +58,19 @@ def _decimal(value: float, binary_exponent: int, single: bool) -> tuple[int, int
             nine = eight * 10
         if np.float32(seven * unit) == value:
             nine = seven * 100
-        digits, count = int(nine), 9
+        digits = int(nine)
     else:
-        spare = 100 if exponent < -290 else 0  # 10 ** (14 - exponent) would overflow
+        spare = 100 if exponent < -290 else 0  # 10 ** (count - exponent) would overflow
         scaled = value * _POWERS[spare - _LOWEST_POWER]
-        digits, count = int(np.rint(scaled * _POWERS[14 - exponent - spare - _LOWEST_POWER])), 15
+        digits = int(np.rint(scaled * _POWERS[count - 1 - exponent - spare - _LOWEST_POWER]))
     if digits >= _POWERS[count - _LOWEST_POWER]:  # rounded up to the next power of ten
-        return digits // 10, count, exponent + 1
-    return digits, count, exponent
+        return digits // 10, exponent + 1
+    return digits, exponent
 
 
 @helper
-def _put_number(out: np.ndarray, at: int, value: float, binary_exponent: int, single: bool) -> int:
-    """Write a number much as %g does, and return where it ends.
+def _put_number(out: np.ndarray, at: int, value: float, binary_exponent: int, count: int) -> int:
+    """Write a number as %g does, to an odd count of digits, and return where it ends.
 
     Unsigned positions spare numba's check for negative ones.
     """
@@ -83,7 +83,7 @@ def _put_number(out: np.ndarray, at: int, value: float, binary_exponent: int, si
     if value == np.inf:
         out[at], out[at + 1], out[at + 2] = _I, _N, _F
         return at + 3
-    digits, count, exponent = _decimal(value, binary_exponent, single)
+    digits, exponent = _decimal(value, binary_exponent, count)
     scientific = exponent < -4 or exponent >= count
     whole = 1 if scientific else exponent + 1
     if whole <= 0:

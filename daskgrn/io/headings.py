@@ -14,6 +14,10 @@ _ANNOTATION = re.compile(
     "(?:type|cluster|class|group|batch|label|annotation|category|condition|donor|ident|stage"
     "|line|leiden|louvain|function|description|module|community)(?:s|id|name)?"
 )
+_NUMERIC_ANNOTATION = re.compile(
+    "(?:gene|transcript)?length|start|end|(?:seurat)?clusters?|batch|leiden|louvain|(?:pseudo)?time"
+    "|timepoint|n(?:genes|counts|umi|(?:count|feature)rna)|totalcounts|percent(?:mt|mito)"
+)
 _END = "gene|node|protein|symbol|name|id"
 _FIRST_END = re.compile(
     f"(?:{_END})+[a1x]|v1|(?:{_END})*"
@@ -41,6 +45,11 @@ def kind_named(heading: str) -> str | None:
 
 def heads_annotation(heading: str) -> bool:
     return bool(_ANNOTATION.fullmatch(_plain(heading)))
+
+
+def heads_numeric_annotation(heading: str) -> bool:
+    """Whether numbers under this heading describe a gene or a cell, and are no expression."""
+    return heading[-1:].isalpha() and bool(_NUMERIC_ANNOTATION.fullmatch(_plain(heading)))
 
 
 def edge_ends(header: list[str]) -> tuple[int, int] | None:

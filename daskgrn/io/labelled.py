@@ -10,11 +10,11 @@ from scipy import sparse
 
 from daskgrn.errors import InputError
 from daskgrn.io.dataset import Dataset, Layer, Matrix
-from daskgrn.io.headings import heads_labels, kind_named
+from daskgrn.io.headings import heads_labels, heads_numeric_annotation, kind_named
 from daskgrn.io.matrices import in_memory
 from daskgrn.io.names import NameIndex, as_names, printable, some, unique_genes
 from daskgrn.io.numbers import fault, is_number, is_text
-from daskgrn.io.orientation import judge, orient, refuse_transposed
+from daskgrn.io.orientation import judge, names_cell, orient, refuse_transposed
 
 _GENES_LIKE_HEADINGS = ("TF", "Tf", "IDS", "Ids")
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -37,6 +37,7 @@ def assign_roles(
     first_values: Callable[[int], Sequence[str]],
     gene_names: str | None,
     drop_columns: Sequence[str],
+    notes: list[str],
     *,
     find_labels: bool = True,
 ) -> Roles:
@@ -49,6 +50,7 @@ def assign_roles(
     if find_labels and rest:
         first = rest[0]
         headed = heads_labels(header[first]) and header[first] not in _GENES_LIKE_HEADINGS
+        headed |= stands_apart(header[first], [header[at] for at in rest[1:10]])
         if textual[first] or headed or _counts_rows(first_values(first)):
             labels = first
         elif text and heads_labels(header[text[0]]):
@@ -65,7 +67,12 @@ def assign_roles(
             f"{some(header[at] or at + 1 for at in text)}; leave it out with "
             f"--drop-columns {listed}{names}"
         )
-    numbers = [at for at in rest if at != labels]
+    if described := [at for at in rest if at != labels and heads_numeric_annotation(header[at])]:
+        notes.append(
+            f"Left out columns that are no expression: {some(header[at] for at in described)}."
+        )
+        dropped += described
+    numbers = [at for at in rest if at != labels and at not in described]
     if not numbers:
         raise InputError(
             f"{name} has no columns of numbers; separate its fields by tabs, commas or semicolons"
@@ -87,6 +94,16 @@ def _columns_named(
                 f"{name} has no column {printable(column)} for {option}; it has {some(header)}"
             )
     return found.tolist()
+
+
+def stands_apart(corner: str, labels: Sequence[str]) -> bool:
+    """Whether a word heads the names of cells, so that the numbers beside it are genes' ids."""
+    return (
+        corner.isalpha()
+        and not names_cell(corner)
+        and len(labels) >= 3
+        and all(map(names_cell, labels))
+    )
 
 
 def _counts_rows(values: Sequence[str]) -> bool:
@@ -181,13 +198,20 @@ def from_frame(
     indexed = frame.index.name is not None or frame.index.dtype.kind not in "iu"
     # In memory, a first column of text is more likely a cell type than the cells' names.
     find_labels = not indexed and (file is not None or heads_labels(header[0]))
+    notes: list[str] = []
     roles = assign_roles(
-        name, list(header), textual, first_values, gene_names, drop_columns, find_labels=find_labels
+        name,
+        list(header),
+        textual,
+        first_values,
+        gene_names,
+        drop_columns,
+        notes,
+        find_labels=find_labels,
     )
     labels = frame.index if roles.labels is None else frame.iloc[:, roles.labels]
     rows, columns, corner = as_names(labels), header[roles.numbers], as_names([labels.name])[0]
     names = None if roles.gene_names is None else as_names(frame.iloc[:, roles.gene_names])
-    notes: list[str] = []
     if names is not None:
         genes_in = genes_in or "rows"
     if file is not None:

@@ -1,15 +1,19 @@
 """Rows of names and numbers as bytes of text.
 
 A line is between[0], field 0, between[1], field 1, ..., and the last of `between`. `fields` is
-float64, columns x rows. A TEXT field is a position in `texts`. A FLOAT32 field gets the 7 to 9
-digits that read back as the same float32, and a FLOAT64 field gets 15. NaN is left empty.
+float64, columns x rows, and `kinds` says how each column is written. NaN is left empty.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-TEXT, FLOAT32, FLOAT64 = range(3)
+TEXT = 0
+"""A position in `texts`."""
+FLOAT32 = 9
+"""Seven to nine digits: as many as it takes to read back the same float32."""
+ROUNDED, FLOAT64 = 7, 15
+"""That many digits."""
 WORTH_COMPILING = 1 << 17
 """With fewer fields than this, loading the kernel costs more than it saves."""
 _NUMBER_BYTES = 24
@@ -34,7 +38,7 @@ def format_plainly(fields: np.ndarray, kinds: np.ndarray, texts: Texts, between:
         for digits in (7, 8) if kind == FLOAT32 else ():
             if float(np.float32(rounded := float(f"{value:.{digits}g}"))) == value:
                 return f"{rounded + 0:.9g}"
-        return f"{value + 0:.{9 if kind == FLOAT32 else 15}g}"  # adding 0 turns -0 into 0
+        return f"{value + 0:.{kind}g}"  # adding 0 turns -0 into 0
 
     *before, end = between.strings
     layout = list(zip(before, kinds.tolist(), strict=True))
@@ -55,4 +59,4 @@ def format_quickly(
     size += lengths[fields[is_text].astype(np.intp)].sum()
     out = np.empty(size + _NUMBER_BYTES, np.uint8)
     strings = texts.bytes, texts.starts, between.bytes, between.starts
-    return out[: fill(out, fields, is_text, kinds == FLOAT32, *strings)].data
+    return out[: fill(out, fields, kinds, *strings)].data

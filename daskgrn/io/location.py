@@ -36,8 +36,10 @@ class Location:
         """The last part of the path, without a URL's user, password or query."""
         if not self.is_url:
             return os.path.basename(self.address)
-        path = re.split("[?#]", self.address)[0].rstrip("/")
-        return re.split("[/@]", path)[-1] if path.count("/") > 2 else "the URL"
+        path, *query = re.split("[?#]", self.address, maxsplit=1)
+        path = path.rstrip("/")
+        cut_in_password = query and re.search("@[^&=]*/", query[0])
+        return "the URL" if cut_in_password or path.count("/") < 3 else re.split("[/@]", path)[-1]
 
     @property
     def suffix(self) -> str:

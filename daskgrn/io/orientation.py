@@ -15,6 +15,7 @@ from daskgrn.io.names import printable
 from daskgrn.io.numbers import is_missing
 
 _SAMPLE = 1000
+_ENOUGH, _STRONG = 2, 3
 _GENE_ID = re.compile(
     r"(?<![A-Z])ENS[A-Z]*[GT]\d{6,}|^(FBgn\d{7}|WBGene\d{8}|AT[1-5CM]G\d{5}|Y[A-P][LR]\d{3}[WC]"
     r"|LOC\d{5,}|[NX][MR]_\d{6,}|Zm\d{5}[a-z]+\d{6}|PF3D7_\d+|(LOC_)?Os\d\dg\d+|Solyc\d\dg\d+)"
@@ -44,15 +45,17 @@ class _Sign:
     kind: str
     """Either "genes" or "cells"."""
     reason: str
-    strong: bool = False
-    decides: bool = True
-    """If not, it only casts doubt on other weak signs."""
+    weight: int = _ENOUGH
+    """Signs that agree add up. Even one of weight 0 casts doubt on those that are not strong."""
 
 
 def is_identifier(label: str) -> bool:
     """Whether a label is plainly one gene or one cell."""
-    patterns = (_GENE_ID, _GENE_NUMBER, _BARCODE, _CELL_NUMBER)
-    return any(pattern.search(label) for pattern in patterns)
+    return names_cell(label) or bool(_GENE_ID.search(label) or _GENE_NUMBER.search(label))
+
+
+def names_cell(label: str) -> bool:
+    return bool(_BARCODE.search(label) or _CELL_NUMBER.search(label))
 
 
 def are_gene_ids(labels: Sequence[str] | np.ndarray) -> bool:
@@ -71,7 +74,7 @@ def orient(
     verdict, reason = judge(rows, columns, corner)
     if genes_in is not None:
         doubt = f", although {reason}" if verdict not in (None, genes_in) else ""
-        notes.append(f"Genes are in {genes_in}, as --genes-in says{doubt}.")
+        notes.append(f"Genes are in {genes_in}, as asked{doubt}.")
         return genes_in
     if verdict is None:
         raise InputError(
@@ -104,11 +107,11 @@ def judge(
     if rows is not None and (kind := kind_named(corner)):
         reason = f"the first column is headed {printable(corner)}"
         votes.append(("rows" if kind == "genes" else "columns", _Sign(kind, reason), reason))
-    votes = [vote for vote in votes if vote[1].strong] or votes
+    votes = [vote for vote in votes if vote[1].weight == _STRONG] or votes
     if len({side for side, _, _ in votes}) > 1:
         return None, ", but ".join(reason for _, _, reason in votes)
-    if not any(sign.decides for _, sign, _ in votes):
-        return None, "its labels look like neither genes nor cells"
+    if sum(sign.weight for _, sign, _ in votes) < _ENOUGH:
+        return None, "its labels do not show it"
     return votes[0][0], ", and ".join(reason for _, _, reason in votes[:2])
 
 
@@ -127,18 +130,18 @@ def _sign(all_labels: np.ndarray) -> _Sign | None:
     if not labels:
         return None
     if _share(_GENE_ID, labels) > 0.5:
-        return _Sign("genes", "are gene ids", strong=True)
+        return _Sign("genes", "are gene ids", weight=_STRONG)
     if _share(_GENE_NUMBER, labels) > 0.5:
-        return _Sign("genes", "name genes", strong=True)
+        return _Sign("genes", "name genes", weight=_STRONG)
     if _share(_BARCODE, labels) > 0.5:
-        return _Sign("cells", "are barcodes", strong=True)
+        return _Sign("cells", "are barcodes", weight=_STRONG)
     if _share(_CELL_NUMBER, labels) > 0.5:
-        return _Sign("cells", "name cells", strong=True)
+        return _Sign("cells", "name cells", weight=_STRONG)
     repeat = len(labels) >= 4 and 2 * len(set(labels)) <= len(labels)
     families = [match.group(match.lastindex or 0) for match in _families(labels)]
     if len(set(families)) >= 3 and len(families) >= 0.03 * len(labels):
         # Repeated symbols may be a gene's probes, or the gene knocked out in each cell.
-        return _Sign("genes", "are gene symbols", strong=not repeat, decides=not repeat)
+        return _Sign("genes", "are gene symbols", weight=0 if repeat else _STRONG)
     if repeat:
         return _Sign("cells", "repeat, as stages or times do")
     return _weak_sign(labels)
@@ -156,8 +159,8 @@ def _weak_sign(labels: list[str]) -> _Sign | None:
     if _share(r"^\d{1,18}$", labels) == 1:
         numbers = np.sort([int(label) for label in labels])
         if numbers[-1] > 20 * len(labels) and len(set(np.diff(numbers))) > len(labels) / 4 + 1:
-            return _Sign("genes", "could be Entrez ids", decides=False)
-        return _Sign("cells", "are numbers", decides=False)
+            return _Sign("genes", "could be Entrez ids", weight=0)
+        return _Sign("cells", "are numbers", weight=1)
     if _share(r"^-?\d+([.,]\d+)?$", labels) == 1:
         return _Sign("cells", "are numbers, as times are")
     wells = [match.groups() for label in labels if (match := _WELL.search(label))]
@@ -174,5 +177,6 @@ def _weak_sign(labels: list[str]) -> _Sign | None:
         and len(stems) >= max(3, min(len(labels) / 2, 100))
         and unlike_words >= len(symbols) / 4
     ):
-        return _Sign("genes", "are shaped like gene symbols")
+        # A few samples, such as WT1, KO1 and HET1, look just the same.
+        return _Sign("genes", "are shaped like gene symbols", weight=1 + (len(stems) >= 8))
     return None

@@ -141,6 +141,8 @@ def read_edge_list(
             choices = some([header[at] for at in others], 12) or "none"
             raise InputError(f"{table.name} has no column {printable(column)}; it has: {choices}")
         others = [others[found]]
+    elif table.header is None:  # later columns could hold anything, such as PubMed ids
+        others = [at for at in others if at == ends[1] + 1]
     value = None
     if numeric := [at for at in others if at not in textual]:
         value = _value_column(table, header, numeric)
@@ -233,7 +235,10 @@ def _metadata_has_header(rows: list[list[str]]) -> bool:
     below = [[row[at] for row in rows[1:] if at < len(row)] for at in range(len(first))]
     if is_identifier(first[0]) or any(first[at] in below[at] for at in range(1, len(first))):
         return False
-    return any(map(heads_annotation, first)) or (bool(below[0]) and is_identifier(below[0][0]))
+    numbered = [any(map(str.isdigit, name)) for name in (first[0], *below[0])]
+    stands_apart = len(numbered) > 3 and not numbered[0] and all(numbered[1:])
+    identified = bool(below[0]) and is_identifier(below[0][0])
+    return stands_apart or identified or any(map(heads_annotation, first))
 
 
 def _text_over_numbers(rows: list[list[str]]) -> bool:

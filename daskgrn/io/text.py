@@ -13,7 +13,14 @@ from daskgrn.io.ahead import map_ahead
 from daskgrn.io.dataset import Dataset
 from daskgrn.io.delimited import Chunk, TextTable, open_table
 from daskgrn.io.headings import heads_labels
-from daskgrn.io.labelled import Roles, assign_roles, is_text_column, labelled_dataset, place
+from daskgrn.io.labelled import (
+    Roles,
+    assign_roles,
+    is_text_column,
+    labelled_dataset,
+    place,
+    stands_apart,
+)
 from daskgrn.io.location import Location
 from daskgrn.io.matrices import from_places
 from daskgrn.io.names import as_names, cleaned
@@ -55,14 +62,16 @@ def read_text(
             for values in map(first_values, range(table.width))
         ]
         textual[0] |= sum(map(is_text, first_values(0))) > 1  # stages such as 8, 16, 32 ICM
-        roles = assign_roles(table.name, headings, textual, first_values, gene_names, drop_columns)
+        notes = [f"Skipped the text above line {table.head[0].line}."] if table.titles else []
+        roles = assign_roles(
+            table.name, headings, textual, first_values, gene_names, drop_columns, notes
+        )
         genes_in = genes_in or ("rows" if gene_names else None)
         reader = _BodyReader(table, roles, as_names(headings), genes_in)
         pieces = list(map_ahead(reader.parse, chunks))
     if doubt := reader.parser.doubt():
         raise InputError(f"{table.name}: {doubt}")
     text = {at: np.concatenate([piece.text[at] for piece in pieces]) for at in pieces[0].text}
-    notes = [f"Skipped the text above line {table.head[0].line}."] if table.titles else []
     if header is None:
         notes.append("The first row holds numbers, so it was read as data, not as a header.")
     rows = None if roles.labels is None else text[roles.labels]
@@ -109,7 +118,8 @@ def _header(table: TextTable) -> list[str] | None:
     names = sum(map(is_text, over_numbers))
     if names > 1 or 2 * names >= len(over_numbers) or heads_labels(first[0]):
         return first
-    return first if _ascends(first[1:]) and not is_identifier(first[0]) else None
+    counts = _ascends(first[1:]) and not is_identifier(first[0])
+    return first if counts or stands_apart(first[0], [row[0] for row in rest]) else None
 
 
 def _ascends(fields: list[str]) -> bool:

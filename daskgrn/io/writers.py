@@ -15,6 +15,7 @@ from daskgrn.io.ahead import map_ahead
 from daskgrn.io.lines import (
     FLOAT32,
     FLOAT64,
+    ROUNDED,
     TEXT,
     WORTH_COMPILING,
     Texts,
@@ -37,16 +38,18 @@ def write_delimited(
     *,
     header: bool = True,
     for_spreadsheets: bool = True,
+    precise: bool = False,
 ) -> int:
     """Write a table as text, and return its number of rows.
 
     For spreadsheets, a name that would run as a formula gets an apostrophe before it.
+    float32 columns read back exactly; float64 ones get 7 digits or, if `precise`, 15.
     """
     first, batches = _peek(batches)
     spell = _for_spreadsheet if for_spreadsheets else _quoted
     if header:
         stream.write((separator.join(map(spell, first.columns)) + "\n").encode())
-    lines = _Lines(["", *[separator] * (first.shape[1] - 1), "\n"], spell)
+    lines = _Lines(["", *[separator] * (first.shape[1] - 1), "\n"], spell, precise)
     rows = 0
     for part, text in lines.of(batches):
         stream.write(text)
@@ -142,7 +145,10 @@ def write_graphml(batches: Iterable[pd.DataFrame], stream: IO[bytes]) -> int:
 class _Lines:
     """Formats batches' rows, with fixed text between their fields."""
 
-    def __init__(self, between: Sequence[str], spell: Callable[[str], str]) -> None:
+    def __init__(
+        self, between: Sequence[str], spell: Callable[[str], str], precise: bool = False
+    ) -> None:
+        self._wide_kind = FLOAT64 if precise else ROUNDED
         self._between, self._spell = Texts(between), spell
         self._categories: list[pd.Index] = []
         self._texts = Texts([])
@@ -174,7 +180,8 @@ class _Lines:
         for at, (_, column) in enumerate(part.items()):
             if _is_numeric(column):
                 fields[at] = column.to_numpy()
-                kinds[at] = FLOAT32 if column.dtype == np.float32 else FLOAT64
+                floats = {"float32": FLOAT32, "float64": self._wide_kind}
+                kinds[at] = floats.get(column.dtype.name, FLOAT64)
             else:
                 fields[at], kinds[at] = column.array.codes, TEXT
                 fields[at] += offset

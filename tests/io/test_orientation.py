@@ -16,9 +16,9 @@ def numbered(template, count=40):
 TELLING_GENES = {
     "human": ["CD3E", "MS4A1", "RPL13", "MT-CO1", "NKG7", "LYZ"],
     "mouse": ["Pou5f1", "Sox2", "Nanog", "Gata6", "0610007P14Rik"],
-    "no known family": ["ABCA1", "BRD4", "NRXN1", "GRIN2B", "SNAP25"],
+    "no known family": ["ABCA1", "BRD4", "NRXN1", "GRIN2B", "SNAP25", "APOE", "TREM2", "GFAP"],
     "fly": ["eve", "ftz", "hb", "Kr", "CG1234", "Act5C", "Ubx", "Hr38", "Obp99a"],
-    "worm": ["unc-54", "lin-4", "daf-16", "elt-2"],
+    "worm": ["unc-54", "lin-4", "daf-16", "elt-2", "pha-4", "ced-3", "mec-7", "egl-1"],
     "Ensembl": numbered("ENSDARG{:011}.3"),
     "Arabidopsis": numbered("AT1G{:05}"),
     "G1": numbered("G{}"),
@@ -41,6 +41,7 @@ SILENT = {
     "letters": list("ABCDE"),
     "contigs": numbered("TRINITY_DN{}_c0"),
     "templates": numbered("E14 0h {}"),
+    "samples": ["WT1", "WT2", "KO1", "KO2", "HET1"],
     "words": ["Liver", "Brain", "Heart", "Lung"],
     "Entrez": ["7157", "672", "1956", "4609", "60", "2597"],
 }
@@ -54,7 +55,7 @@ def verdicts(genes, cells):
 @pytest.mark.parametrize("genes", TELLING_GENES)
 def test_genes_labels_decide(genes):
     for name, cells in (TELLING_CELLS | SILENT).items():
-        if name != "Entrez":
+        if name not in ("Entrez", "samples"):
             assert verdicts(TELLING_GENES[genes], cells) == ("rows", "columns"), name
 
 
@@ -66,8 +67,13 @@ def test_cells_labels_decide_unless_the_others_are_numbers_too(cells):
 
 
 def test_labels_without_evidence_decide_nothing():
-    for one, other in itertools.product(SILENT.values(), repeat=2):
-        assert verdicts(one, other) == (None, None)
+    for one, other in itertools.product(SILENT, repeat=2):
+        if {one, other} != {"numbers", "samples"}:
+            assert verdicts(SILENT[one], SILENT[other]) == (None, None)
+
+
+def test_two_hints_that_agree_decide():
+    assert verdicts(["ABCA1", "BRD4", "APOE"], SILENT["numbers"]) == ("rows", "columns")
 
 
 def test_conflicting_labels_decide_nothing():

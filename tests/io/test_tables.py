@@ -56,6 +56,7 @@ def test_names_in_a_list_may_hold_spaces(tmp_path):
         ("Gene1,Gene2\nGene3,Gene1\n", ["Gene1", "Gene2"]),
         ("Gene1,Gene2,Type\nSox2,Actb,+\n", ["Sox2", "Actb"]),
         ("Gene1,Gene2,Type\nGene3,Gene1,+\n", ["Gene3", "Gene1"]),
+        ("AATF,BAX,Repression,22909821\nAATF,MYC,Unknown,17157788\n", ["AATF", "BAX"]),
         ("7157,672,1\n60,672,0\n", ["7157", "672", 1]),
         ("score,target,regulator\n3,Actb,Sox2\n", ["Sox2", "Actb", 3]),
         (",TF,target,rho,importance\n0,Sox2,Actb,0.1,3\n", ["Sox2", "Actb", 3]),

@@ -38,12 +38,16 @@ def test_every_spelling_gives_the_same_matrix(tmp_path, layout, spelling):
     [
         EXPECTED.T.to_string(),
         "#gene" + GENE_ROWS,
+        "# " + EXPECTED.T.to_csv(sep=" ", index_label="gene"),
+        EXPECTED.T.to_csv(sep=" ", decimal=",", index_label="gene"),
+        "Counts, batch one, final\n" + EXPECTED.to_csv(),
+        EXPECTED.T.assign(Length=[900, 1200, 450, 80]).to_csv(),
         "Exported,2024-05-01\nBy,the core facility\n" + GENE_ROWS,
         ",Day 1,,Day 2\n" + GENE_ROWS,
         GENE_ROWS + "Total,3.5,8.375,1204.25\n",
         EXPECTED.T.reset_index(names="gene")[[*CELLS, "gene"]].to_csv(index=False),
     ],
-    ids=["aligned", "commented header", "details", "groups", "totals", "labels last"],
+    ids=range(10),
 )
 def test_what_surrounds_the_numbers_is_not_read_as_data(tmp_path, text):
     assert_reads(saved(tmp_path, text))
@@ -96,6 +100,12 @@ def test_tables_without_a_header_or_labels_lose_no_numbers(tmp_path):
     assert list(no_header.columns) == list(no_labels.columns) == GENES
     for found in (no_header, no_labels, bare):
         np.testing.assert_array_equal(found, EXPECTED)
+
+
+def test_numeric_gene_ids_are_labels(tmp_path):
+    table = EXPECTED.set_axis(["7157", "60", "1956", "672"], axis=1)
+    for upright in (table, table.T):
+        assert_reads(saved(tmp_path, upright.to_csv(index_label="NCBI")), table)
 
 
 def test_a_header_of_times_is_not_a_gene(tmp_path):

@@ -29,9 +29,11 @@ def _both_formatters(request, monkeypatch):
     monkeypatch.setattr(writers, "WORTH_COMPILING", request.param)
 
 
-def written(numbers):
+def written(numbers, precise=True):
     stream = io.BytesIO()
-    writers.write_delimited([pd.DataFrame({"x": numbers})], stream, ",", header=False)
+    writers.write_delimited(
+        [pd.DataFrame({"x": numbers})], stream, ",", header=False, precise=precise
+    )
     return stream.getvalue().decode().splitlines()
 
 
@@ -41,10 +43,11 @@ def test_any_float32_reads_back_exactly():
     np.testing.assert_array_equal(np.array(written(numbers), float).astype(np.float32), numbers)
 
 
-def test_any_float64_keeps_fifteen_digits():
+def test_any_float64_keeps_fifteen_digits_or_seven():
     numbers = np.random.default_rng(0).integers(0, 2**64, 20_000, np.uint64).view(float)
     numbers = np.r_[numbers[np.isfinite(numbers)], 5e-324]
     np.testing.assert_allclose(np.array(written(numbers), float), numbers, rtol=6e-15)
+    assert written(numbers, precise=False) == [f"{number:.7g}" for number in numbers]
 
 
 def test_numbers_are_short():
