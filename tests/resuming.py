@@ -1,34 +1,89 @@
-"""Small inputs, and ways to compare runs."""
+"""Running `daskgrn infer` as a user would, and comparing what it stored."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
-from daskgrn.store.grid import Grid
-
-SCORES = ("mi", "puc", "pidc", "clr", "z", "sign")
-
-
-def counts(genes=60, cells=400, seed=0):
-    """Cells x genes, with a few shared programmes and uneven depth."""
-    rng = np.random.default_rng(seed)
-    programmes = rng.gamma(2, 0.5, (cells, max(1, genes // 4)))
-    means = rng.lognormal(0, 1, genes) * programmes[:, np.arange(genes) % programmes.shape[1]]
-    return rng.poisson(means * rng.lognormal(0, 0.3, (cells, 1))).astype(np.float64)
+from daskgrn.store.ledger import OWNER, RECEIPTS
+from daskgrn.store.objects import Objects, is_partial
+from tests.services import wait_until
 
 
-def matrices(network, names=SCORES):
-    return {name: network.scores[name].to_numpy() for name in names}
+def write_counts(path, genes, cells, seed=0, layout="csr"):
+    """Droplet-like counts as an h5ad file, which workers can read for themselves."""
+    import anndata
+    from scipy import sparse
+
+    from benchmarks.baseline import droplet_counts
+
+    counts = sparse.csr_matrix(droplet_counts(genes, cells, seed).T.astype(np.float32))
+    anndata.AnnData(counts.asformat(layout)).write_h5ad(path)
+    return path
 
 
-def assert_identical(one, other):
-    assert list(one.genes) == list(other.genes)
-    for name, values in matrices(one).items():
-        np.testing.assert_array_equal(values, other.scores[name], err_msg=name)
+def contents(store, options=None):
+    """Every object but the owner's token, which is all that two equal runs may differ in."""
+    objects = Objects.at(store, options)
+    return {key: objects.read(key).tobytes() for key in sorted(objects.keys()) if key != OWNER}
 
 
-def use_small_blocks(monkeypatch, strip=8, panel=16, cells=150):
-    """Give a small input several strips, panels and blocks of cells."""
+def differences(first, second):
+    return sorted(key for key in first | second if first.get(key) != second.get(key))
 
-    def fit(detected, all_cells):
-        return Grid(len(detected), all_cells, strip, panel, cells)
 
-    monkeypatch.setattr(Grid, "fit", fit)
+def receipts(store):
+    """Each finished block of a run on disk, with the time at which it was finished."""
+    found, root = {}, Path(store, RECEIPTS)
+    for folder, _, names in os.walk(root):
+        for path in (Path(folder, name) for name in names if not is_partial(name)):
+            found[path.relative_to(root).as_posix()] = path.stat().st_mtime_ns
+    return found
+
+
+def redone(before, after):
+    """The blocks that were finished twice. Every `infer` writes the two that cost nothing."""
+    again = {block for block in before if after.get(block, before[block]) != before[block]}
+    return sorted(again - {"input/0", "publish/0"})
+
+
+@contextmanager
+def inferring(data, store, *flags, env=()):
+    """The command, in a process group of its own as a shell would start it."""
+    command = [sys.executable, "-m", "daskgrn", "infer", data, "-o", store, "-q", *flags]
+    with subprocess.Popen(
+        list(map(str, command)),
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | dict(env),
+        process_group=0,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def finish(process):
+    """The exit status and the messages."""
+    _, messages = process.communicate(timeout=600)
+    return process.returncode, messages
+
+
+def infer(data, store, *flags, env=()):
+    with inferring(data, store, *flags, env=env) as process:
+        return finish(process)
+
+
+def wait_for_stage(process, store, stage, options=None):
+    """Return once the stage's first block is finished."""
+    objects = Objects.at(store, options)
+
+    def begun():
+        assert process.poll() is None, f"it ended before {stage}: {finish(process)}"
+        return not all(map(is_partial, objects.names(f"{RECEIPTS}/{stage}")))
+
+    wait_until(begun, pause=0.002 if objects.local else 0.05)
