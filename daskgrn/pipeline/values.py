@@ -21,6 +21,7 @@ from daskgrn.pipeline.survey import Survey, survey
 _PART_OF_COUNTS = re.compile("spliced|ambiguous|nascent|mature|intron|velocity|mask", re.I)
 _NAMED_COUNTS = re.compile("count|umi|raw", re.I)
 _TRIAL_LINES = 64
+_DEEPEST_MOLECULE_COUNT = 50  # the mean of the non-zero counts
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def choose_values(
                 reading = readings[name].then(to_counts)
                 source = "log-normalised" if to_counts.log_base else "normalised"
                 what = f"counts, recovered exactly from {source} values"
-                return chosen(name, reading, survey(reading, runner, "Reading counts"), what)
+                found = survey(reading, runner, "Reading counts")
+                if to_counts.log_base in (None, np.e) or _are_molecules(found):
+                    return chosen(name, reading, found, what)
 
     values = chosen(main, readings[main], surveyed(main), "not counts, so used as given")
     if dataset.annotated and _is_scaled(values.survey):
@@ -91,6 +94,11 @@ def _describe(name: str) -> str:
 def _starts_with_counts(reading: Reading) -> bool:
     values = reading.read(reading.blocks[0][:_TRIAL_LINES]).data
     return bool(((values > 0) & (values == np.floor(values))).all())
+
+
+def _are_molecules(found: Survey) -> bool:
+    """Full-length protocols publish log2 or log10 of amplified reads, which stay as given."""
+    return bool(found.depth.sum() < _DEEPEST_MOLECULE_COUNT * found.detected.sum())
 
 
 def _is_scaled(found: Survey) -> bool:
