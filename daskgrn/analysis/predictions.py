@@ -15,6 +15,8 @@ from daskgrn.io.tables import read_edge_list
 if TYPE_CHECKING:
     from daskgrn.network import Network
 
+_SATURATING = ("pidc", "posterior")
+"""Scores whose best values round to their maximum, so that only their distance from it ranks."""
 _FEWEST_GENES = 6
 """Among fewer genes, a network's top edges often hold every pair by chance."""
 
@@ -91,7 +93,7 @@ class RunScores:
         matrix, grid = self._view.matrix, self._view.matrix.grid
         regulator, target = candidates.true_ends
         low, high = np.minimum(regulator, target), np.maximum(regulator, target)
-        yield self._view.ranks(low, high, matrix.at(low, high))
+        yield self._ranks(low, high, matrix.at(low, high))
         true = sparse.csr_array((np.ones(len(low), np.int8), (low, high)), (grid.genes,) * 2)
         for square in grid.squares:
             panels = [np.asarray(grid.panel(panel)) for panel in square]
@@ -106,8 +108,13 @@ class RunScores:
             counted = (false > 0) & (a < b)
             stored = matrix.square(*square)[rows - panels[0][0]].take(columns - panels[1][0], 1)
             low, high = (np.broadcast_to(end, counted.shape)[counted] for end in (a, b))
-            ranks = self._view.ranks(low, high, stored[counted])
+            ranks = self._ranks(low, high, stored[counted])
             yield np.repeat(ranks, false[counted]) if candidates.directed else ranks
 
     def values(self, ranks: np.ndarray) -> np.ndarray:
-        return self._view.values(ranks)
+        return self._view.values(ranks) if self.score in _SATURATING else ranks
+
+    def _ranks(self, a: np.ndarray, b: np.ndarray, statistic: np.ndarray) -> np.ndarray:
+        ranks = self._view.ranks(a, b, statistic)
+        # The pairs that ARACNE or MRNET drops are listed in order of MI, but they are ties.
+        return ranks if self.score in _SATURATING else self._view.values(ranks)

@@ -113,8 +113,9 @@ def run(args: argparse.Namespace) -> None:
         *([f"and each cell's run and time to {files.cells}"] if over_time else []),
         "Next:",
         f"  daskgrn infer {_argument(files.expression)} -o {_argument(store)}",
-        f"  daskgrn evaluate {_argument(store)} --truth {_argument(files.truth)}",
     )
+    if len(simulation.truth) > 3:  # fewer may leave no false pair to rank
+        say(f"  daskgrn evaluate {_argument(store)} --truth {_argument(files.truth)}")
 
 
 def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:

@@ -142,6 +142,17 @@ def test_a_run_of_several_stored_squares_agrees_with_scikit_learn(wide, directed
     assert_agrees_with_scikit_learn(result, *literal(scores, true, **options))
 
 
+def test_a_run_of_groups_needs_one_named(tmp_path):
+    simulation = simulate.population(simulate.modular_circuit(10), cells=200)
+    cells = simulation.cells.assign(half=["a", "b"] * 100)
+    store, truth = tmp_path / "run", simulation.truth
+    daskgrn.infer(simulation.expression, store, cell_metadata=cells, group_by="half")
+    with pytest.raises(InputError, match="--group, one of a, b"):
+        evaluate(store, truth)
+    alone = daskgrn.infer(simulation.expression[1::2])
+    assert evaluate(store, truth, group="b").metrics() == evaluate(alone, truth).metrics()
+
+
 @pytest.fixture(scope="module")
 def wide():
     network = daskgrn.infer(np.random.default_rng(0).poisson(0.7, (60, 1200)))

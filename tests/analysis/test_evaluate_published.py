@@ -28,13 +28,16 @@ def test_published_lists_and_runs_give_the_known_average_precision(name, shared_
         published = folder / "published" / f"{name}_large_{score}.txt.gz"
         assert round(daskgrn.evaluate(published, truth).aupr, 3) == expected
         assert round(daskgrn.evaluate(network, truth, score=score).aupr, 3) == expected
+    for score, tolerance in (("aracne", 0.1), ("mrnet", None)):
+        theirs = daskgrn.evaluate(folder / "published" / f"{name}_large_{score}.txt.gz", truth)
+        ours = daskgrn.evaluate(network, truth, score=score, tolerance=tolerance)
+        assert (ours.aupr, ours.auroc) == pytest.approx((theirs.aupr, theirs.auroc), abs=1e-4)
 
 
 @pytest.mark.parametrize("name", EARLY_PRECISION_RATIO)
 def test_runs_give_the_known_early_precision_ratios(name, shared_data):
     folder = shared_data / "beeline" / f"{name}_TFs500"
-    # The known figures are of the values as given; by default, mHSC-L's counts are recovered.
-    network = daskgrn.infer(folder / "ExpressionData.csv.gz", layer="X")
+    network = daskgrn.infer(folder / "ExpressionData.csv.gz")
     results = [
         daskgrn.evaluate(
             network, folder / f"network_{kind}.csv", directed=True, regulators_only=True
