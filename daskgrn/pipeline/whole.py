@@ -1,7 +1,7 @@
 """A whole run, or one for each group of cells, from the input to a published store."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -79,10 +79,16 @@ class Input:
                     skipped.append(f"Skipped {name}: it has fewer than three usable genes.")
 
 
-def run_job(job: Job, objects: Objects, options: Options, runner: Runner) -> None:
+def run_job(
+    job: Job,
+    objects: Objects,
+    options: Options,
+    runner: Runner,
+    check: Callable[[], None] | None = None,
+) -> None:
     plan = Plan.make(job, options, runner)
     check_disk(plan, objects)
-    run = claim(objects, job.grid, job.settings, overwrite=options.overwrite)
+    run = claim(objects, job.grid, job.settings, overwrite=options.overwrite, check=check)
     with blaming_takeover(run):
         runner.check_store(run)
         compute_scores(run, job, plan, runner)
@@ -116,7 +122,6 @@ def run_groups(source: Input, objects: Objects, options: Options, runner: Runner
     check, identities = partial(check_owner, objects, index), {}
     objects.delete([folder_of(label) for label in gone])
     for label, job in jobs.items():
-        check()
-        run_job(job, objects.under(folder_of(label)), options, runner)
+        run_job(job, objects.under(folder_of(label)), options, runner, check)
         identities[label] = identity_of(job.grid, job.settings)
     write_index(objects, GroupIndex(name, list(jobs), skipped, True, None, identities), check)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
@@ -45,14 +45,24 @@ def check_resumable(objects: Objects, grid: Grid, settings: Mapping[str, Any]) -
         _check_same_job(objects, identity_of(grid, settings), settings)
 
 
-def claim(objects: Objects, grid: Grid, settings: Mapping[str, Any], *, overwrite: bool) -> Run:
-    """Become the only writer. Once this returns, no write of an earlier run can land."""
+def claim(
+    objects: Objects,
+    grid: Grid,
+    settings: Mapping[str, Any],
+    *,
+    overwrite: bool,
+    check: Callable[[], None] | None = None,
+) -> Run:
+    """Become the only writer. Once this returns, no write of an earlier run can land.
+
+    For one of several groups, `check` raises if a newer run has taken over the whole store.
+    """
     check_destination(objects)
     identity = identity_of(grid, settings)
     if not overwrite:
         check_resumable(objects, grid, settings)
     ledger = Ledger(objects, identity, owner=uuid.uuid4().hex)
-    objects.write(OWNER, str(ledger.owner).encode())
+    objects.write(OWNER, str(ledger.owner).encode(), check=check)
     if overwrite:
         # Later stages have no token: it is the loss of the manifest that stops them.
         _delete(ledger, [f"{RECEIPTS}/{FINISHED}", "zarr.json", MANIFEST])
