@@ -40,14 +40,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     import daskgrn
+    from daskgrn.bayes import FitError
+    from daskgrn.edges.prior_sources import read_priors
+    from daskgrn.pipeline.runner import Threads
 
     where = {name: getattr(args, name) for name in ("threads", "workers", "scheduler")}
-    opened = daskgrn.open(args.store, **{k: v for k, v in where.items() if v is not None})
+    opened = daskgrn.open(args.store, **where)
     networks = opened if isinstance(opened, Mapping) else {"": opened}
     options = keywords(args, PosteriorOptions)
+    options["prior"] = read_priors(args.prior, Threads(args.threads))
     for label, network in networks.items():
-        if networks is opened:
-            say(f"Group {label}:")
-        if network.refit(**options).unsaved:
-            raise InputError(f"{network.unsaved} Refit a copy that you can write to.")
-        say(network.summary())
+        try:
+            unsaved = network.refit(**options).unsaved
+        except FitError as error:
+            if networks is not opened:
+                raise
+            say(f"Group {label}: {error}")  # one small group must not stop the others
+        else:
+            if unsaved:
+                raise InputError(unsaved)
+    say(opened.summary())

@@ -67,8 +67,15 @@ class Posterior:
     def local_fdr(self, a: np.ndarray, b: np.ndarray, statistic: np.ndarray) -> np.ndarray:
         """For the pairs a < b. It is constant within a cell of the grid, so counts are exact."""
         assert self.fit is not None
-        pi0 = None if self.weights is None else self.pi0(self.weights.lookup(a, b))
-        return self.fit.local_fdr(_on_grid(statistic), pi0)
+        pi0 = self.fit.pi0 if self.weights is None else self.pi0(self.weights.lookup(a, b))
+        return np.minimum(pi0 * self._ratios[grid.cell_of(statistic)], 1)
+
+    @cached_property
+    def _ratios(self) -> np.ndarray:
+        """f0 / f for each cell of the grid."""
+        assert self.fit is not None
+        with np.errstate(invalid="ignore"):  # some cells stand for NaN
+            return self.fit.density_ratio(grid.centre_of(np.arange(grid.CELLS)))
 
     def lowest_statistic(self, genes: np.ndarray, local_fdr: np.ndarray) -> np.ndarray:
         """No pair of a gene reaches its `local_fdr` with a statistic below this."""
