@@ -54,12 +54,17 @@ def run(args: argparse.Namespace) -> None:
     if args.format == "parquet" and args.output is None and sys.stdout.isatty():
         raise InputError("Parquet is not for a terminal; name a file with -o.")
 
+    import pyarrow
+
     import daskgrn
     from daskgrn.edges.export import export
     from daskgrn.io.names import printable, some
 
-    where = {name: getattr(args, name) for name in ("threads", "workers", "scheduler")}
-    source = daskgrn.open(args.store, **{k: v for k, v in where.items() if v is not None})
+    source = daskgrn.open(
+        args.store, threads=args.threads, workers=args.workers, scheduler=args.scheduler
+    )
+    if args.threads:
+        pyarrow.set_cpu_count(args.threads)  # the writers follow it
     if args.group is not None:
         if not isinstance(source, Mapping):
             raise InputError("This run has no groups; leave out --group.")
