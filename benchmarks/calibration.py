@@ -80,7 +80,7 @@ def many_cells(counts: sparse.csc_matrix, rng: np.random.Generator) -> None:
         show("two batches, adjusted", len(confident(shifted, adjust="batch")), most=10)
         print(f"  two batches, not adjusted: {len(confident(shifted))}")
         spread = truth.independent(means, depths, rng, dispersion=0.3)
-        print(f"  negative binomial: {len(confident(spread))}")
+        show("negative binomial", len(confident(spread)), most=10)
     print("No true edge, 100 normal genes x 1,000 cells:")
     show("edges", len(confident(rng.normal(size=(1000, 100)))), most=0)
 

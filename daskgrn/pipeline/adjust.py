@@ -1,7 +1,6 @@
 """What z is adjusted for: each cell's depth and labels, crossed into strata."""
 
 import re
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,10 @@ from daskgrn.errors import InputError
 from daskgrn.io.names import some
 from daskgrn.options import Options
 from daskgrn.pipeline.cells import column
-from daskgrn.pipeline.reading import Reading
+from daskgrn.pipeline.depth import measure_depth
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.values import Values
-from daskgrn.scores.strata import cross, depth_strata, dominating_genes, share_depth
+from daskgrn.scores.strata import cross, depth_strata
 
 _CONFOUNDER = re.compile(
     "batch|donor|sample|patient|individual|subject|librar|lane|plate|replicate|orig.ident|dataset"
@@ -36,8 +35,8 @@ def stratify(
         groupings.append(_set_apart(np.any([codes < 0 for codes in groupings], axis=0), notes))
     counts = values.survey.counts and options.discretizer != "discrete"
     if "depth" in asked or (counts and asked != ["none"]):
-        depth, variances = _depth(values, runner, notes)
-        if "depth" in asked or share_depth(depth, variances):
+        depth, shared = measure_depth(values, cross(len(labels), groupings), runner)
+        if "depth" in asked or shared:
             groupings, names = [depth_strata(depth, counts=counts), *groupings], ["depth", *names]
         else:
             notes.append("The genes show no shared depth, so there is none to adjust for.")
@@ -50,32 +49,6 @@ def stratify(
         notes.append(f"{alone:,} cells are alone in their strata, so z learns nothing from them.")
     _suggest_columns(labels, names, notes)
     return strata
-
-
-def _depth(values: Values, runner: Runner, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's depth, and the variances of the genes that it sums."""
-    found, reading = values.survey, values.reading
-    depth = found.depth.copy()
-    noisy = dominating_genes(found.mean, found.variance) if found.counts else np.arange(0)
-    if len(noisy):
-        task = partial(_sum_genes, reading, np.isin(np.arange(reading.shape[1]), noisy))
-        runner.for_input(reading.matrix.path).run(
-            "Depth", task, reading.blocks, lambda _, sums: np.subtract.at(depth, *sums)
-        )
-        names = some(values.layer.genes[noisy])
-        notes.append(f"Depth leaves out {names}, whose own variation would swamp it.")
-    return depth, np.delete(found.variance, noisy)
-
-
-def _sum_genes(reading: Reading, genes: np.ndarray, lines: range) -> tuple[np.ndarray, np.ndarray]:
-    """Some cells, and the counts that they hold of these genes."""
-    if not reading.matrix.by_gene:
-        return np.asarray(lines), reading.read(lines) @ genes.astype(float)
-    wanted = np.asarray(lines)[genes[lines]]
-    if not len(wanted):
-        return wanted, wanted
-    block = reading.read(wanted)
-    return block.indices, block.data
 
 
 def _grouping(labels: pd.DataFrame, name: str) -> np.ndarray:

@@ -21,8 +21,12 @@ def cell_labels(dataset: Dataset, options: Options, notes: list[str]) -> pd.Data
     metadata = options.cell_metadata
     if isinstance(metadata, pd.Series):
         metadata = metadata.to_frame(metadata.name or "label")
-    if isinstance(metadata, pd.DataFrame) and metadata.index.equals(labels.index):
-        metadata = metadata.set_axis(as_names(labels.index))  # the row numbers of an array
+    # One column with a row for each cell, and no names to join by, can only be in the cells' order.
+    if isinstance(metadata, pd.DataFrame) and (
+        metadata.index.equals(labels.index)
+        or (metadata.shape[1] == 1 and metadata.index.equals(pd.RangeIndex(len(labels))))
+    ):
+        metadata = metadata.set_axis(as_names(labels.index))
         labels = labels.set_axis(metadata.index)
     else:
         metadata = read_metadata(metadata)

@@ -1,5 +1,6 @@
 """Stage `posterior`: the empirical Bayes fit, stored as one object that a refit replaces whole."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 POSTERIOR = "parts/posterior"
 _THRESHOLDS = (DEFAULT_POSTERIOR, 0.95, 0.99)
+_SMALLER_FRACTIONS = (0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 _LARGEST_ESTIMATE_WITH_PRIORS = 0.99  # no weight could move a pi0 of 1
 
 
@@ -145,21 +147,15 @@ def compute_posterior(run: Run, options: PosteriorOptions, runner: Runner) -> Po
     matched = [match(source, about["genes"], index) for source in options.prior]
     values, counts, fitted_counts = _histogram(run, statistic, runner)
     try:
-        fit = bayes.fit_histogram(
-            values,
-            fitted_counts,
-            family="gamma" if statistic == "mi" else "normal",
-            null_bins=options.null_bins,
-            null_fraction=options.null_fraction,
-            pi0=options.pi0,
-            min_width=1 if statistic == "z" else None,
-        )
+        fit, fraction = _fit(values, fitted_counts, options)
     except bayes.FitError as error:
         unused = ["The priors are unused: they only act on a posterior."] if matched else []
         return Posterior(statistic, None, [f"No posterior from {statistic}: {error}.", *unused])
     if matched and options.pi0 == "estimate":
         fit = replace(fit, pi0=min(fit.pi0, _LARGEST_ESTIMATE_WITH_PRIORS))
     notes = posterior_notes.describe_fit(fit, statistic, adjusted=bool(about["strata"].any()))
+    if fraction != options.null_fraction:
+        notes.append(f"So many pairs are dependent that only the lowest {fraction:.0%} fit a null.")
     edges = _passing(fit.posterior(values), counts)
     if not matched:
         return Posterior(statistic, fit, [*notes, f"Edges: {_listed(edges)}."])
@@ -177,6 +173,32 @@ def compute_posterior(run: Run, options: PosteriorOptions, runner: Runner) -> Po
     notes += posterior_notes.overpowering(pi0[weights.values > 0])
     notes.append(f"Edges: {_listed(fused)}. Without priors: {_listed(edges)}.")
     return posterior
+
+
+def _fit(
+    values: np.ndarray, counts: np.ndarray, options: PosteriorOptions
+) -> tuple[bayes.Fit, float]:
+    """The fit, and the share of scores that it takes as null."""
+    fit_to = partial(
+        bayes.fit_histogram,
+        values,
+        counts,
+        family="gamma" if options.statistic == "mi" else "normal",
+        null_bins=options.null_bins,
+        pi0=options.pi0,
+        min_width=1 if options.statistic == "z" else None,
+    )
+    try:
+        return fit_to(null_fraction=options.null_fraction), options.null_fraction
+    except bayes.FitError:
+        # With very many cells, far more than a tenth of the pairs show some dependence.
+        if options.statistic == "z" and options.null_fraction == PosteriorOptions.null_fraction:
+            for fraction in _SMALLER_FRACTIONS:
+                with suppress(bayes.FitError):
+                    fit = fit_to(null_fraction=fraction)
+                    if fit.estimated_pi0 < min(1, 1.5 * fraction):  # the peak is well inside
+                        return fit, fraction
+        raise
 
 
 def _on_grid(statistic: np.ndarray) -> np.ndarray:

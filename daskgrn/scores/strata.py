@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 _FEWEST_CELLS = 5
-_HIGH_GENES, _MOST_DOMINATING, _LEAST_DEPTH = 50, 10, 50
 _LEAST_SPREAD = 0.01
 """Of depth within a stratum, relative to its mean. It bounds the strata of very deep cells."""
 
@@ -40,34 +39,6 @@ def depth_strata(depth: np.ndarray, *, counts: bool = True) -> np.ndarray:
         starts.append(start)
         start, left = start + last + 1, left - cells[last]
     return np.searchsorted(starts[1:], level_of, side="right")
-
-
-def dominating_genes(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """The few genes, such as haemoglobins, that each add more noise to depth than all others do.
-
-    A gene's excess is its variance beyond Poisson noise and twice what is typical of high genes.
-    The others must hold enough counts to measure depth by.
-    """
-    high = np.argsort(-means, kind="stable")[: min(_HIGH_GENES, np.count_nonzero(means))]
-    if len(high) < 2 * _MOST_DOMINATING:
-        return high[:0]
-    typical = max(np.median((variances[high] - means[high]) / means[high] ** 2), 0)
-    excess = np.maximum(variances - means - 2 * typical * means**2, 0)
-    order = np.argsort(-excess, kind="stable")
-    noise = (means + excess)[order]
-    enough = means.sum() - means[order].cumsum() >= _LEAST_DEPTH
-    dominates = enough & (excess[order] > noise.sum() - noise.cumsum())
-    return order[: np.flatnonzero(dominates[:_MOST_DOMINATING]).max(initial=-1) + 1]
-
-
-def share_depth(depth: np.ndarray, variances: np.ndarray) -> bool:
-    """Whether depth varies more than a sum of independent genes with these variances would.
-
-    If it does not, there is nothing to adjust for, and holding the sum fixed ties genes together.
-    """
-    total = variances.sum()
-    error = np.sqrt(2 * max(total**2 - variances @ variances, 0) / len(depth))
-    return bool(depth.var() - total > 3 * error)
 
 
 def cross(cells: int, groupings: Sequence[np.ndarray]) -> np.ndarray:
