@@ -3,44 +3,34 @@
 python -m benchmarks.comparators
 """
 
-import time
 import tracemalloc
-from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 import daskgrn
 from benchmarks import baseline
-from benchmarks.files import PBMC3K
-
-
-def timed(job: Callable[..., Any], *args: Any, **options: Any) -> tuple[float, Any]:
-    start = time.process_time()
-    result = job(*args, **options)
-    return time.process_time() - start, result
+from benchmarks.measure import PBMC3K, baseline_seconds, call
 
 
 def aracne(data: Any) -> None:
-    inferring, network = timed(daskgrn.infer, data, threads=1, progress=False)
+    networks = []
+    inferring = call(lambda: networks.append(daskgrn.infer(data, threads=1, progress=False))).cpu
+    network = networks[0]
     tracemalloc.start()
-    pruning, _ = timed(network.edges, score="aracne", top=1000)
+    pruning = call(lambda: network.edges(score="aracne", top=1000)).cpu
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(
         f"ARACNE, {len(network.genes):,} genes: {pruning:.1f} s, {pruning / inferring:.2f} x infer "
         f"(target at most 5), and {peak / 1e6:.0f} MB of arrays in one thread"
     )
-    pruning, _ = timed(network.edges, score="aracne", tolerance=0.003, top=1000)
+    pruning = call(lambda: network.edges(score="aracne", tolerance=0.003, top=1000)).cpu
     print(f"  at tolerance 0.003, where most pairs survive: {pruning / inferring:.2f} x infer")
 
 
 def mrnet(data: Any) -> None:
     network = daskgrn.infer(data, top_genes=2000, threads=1, progress=False)
-    bins = np.array([network.bins(gene) for gene in network.genes], np.uint8)
-    baseline.puc(bins[:8])
-    selecting, _ = timed(network.edges, score="mrnet", top=1000)
-    ratio = selecting / timed(baseline.puc, bins)[0]
+    selecting = call(lambda: network.edges(score="mrnet", top=1000)).cpu
+    ratio = selecting / baseline_seconds(network)
     print(f"MRNET, 2,000 genes: {selecting:.1f} s, {ratio:.2f} x the baseline (target at most 2)")
 
 

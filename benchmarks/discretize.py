@@ -10,7 +10,7 @@ from numba import njit
 from scipy import sparse, special
 
 from benchmarks.baseline import droplet_counts
-from benchmarks.files import best
+from benchmarks.measure import call
 from daskgrn.discretize import bin_edges, bin_genes
 
 
@@ -35,7 +35,7 @@ def plain_edges(values: np.ndarray) -> np.ndarray:
 
 def seconds_per_value(genes: np.ndarray) -> float:
     block = sparse.csr_array(genes.astype(np.float64))
-    return best(partial(bin_genes, block.indptr, block.data, genes.shape[1]), 3)[1] / block.nnz
+    return call(partial(bin_genes, block.indptr, block.data, genes.shape[1]), 3).cpu / block.nnz
 
 
 def main() -> None:
@@ -45,7 +45,7 @@ def main() -> None:
         genes = draw(size=(100, 2000))
         ordered = np.sort(genes[:20])
         assert all(np.array_equal(plain_edges(gene), bin_edges(gene)) for gene in ordered)
-        plain = best(partial(plain_edges, ordered[0]), 10)[1] / 2000
+        plain = call(partial(plain_edges, ordered[0]), 10).cpu / 2000
         small, large = seconds_per_value(genes), seconds_per_value(draw(size=(4, 200_000)))
         print(
             f"{shape}: 2,000 values take {small * 2e6:.2f} ms, {plain / small:.0f} times as fast "

@@ -5,44 +5,30 @@ python -m benchmarks.files [read | write]
 Writing needs 12 GB in the temporary folder.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import anndata
 import numpy as np
-import psutil
 import pyarrow as pa
 from pyarrow import csv
 from scipy import io, sparse
 
 import daskgrn
 from benchmarks.baseline import droplet_counts
+from benchmarks.measure import PBMC3K, call, command
 from daskgrn.io.dataset import Matrix
 from daskgrn.io.read import read_dataset
-
-PBMC3K = Path(__file__).resolve().parents[2] / "shared" / "data" / "pbmc3k" / "hg19"
-
-
-def best(job: Callable[[], object], repeats: int = 2) -> np.ndarray:
-    """The least wall and CPU seconds of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = np.array([time.perf_counter(), time.process_time()])
-        job()
-        times.append(np.array([time.perf_counter(), time.process_time()]) - start)
-    return np.min(times, axis=0)
 
 
 def compare(
     what: str, ours: Callable[[], object], plain: Callable[[], object], target: str
 ) -> None:
-    mine, theirs = best(ours), best(plain)
-    wall, cpu = mine / theirs
-    print(f"{what}: {wall:.2f} in wall time, {cpu:.2f} in CPU time ({mine[1]:.2f} s); {target}")
+    mine, theirs = call(ours, 3), call(plain, 3)
+    wall, cpu = mine.wall / theirs.wall, mine.cpu / theirs.cpu
+    print(f"{what}: {wall:.2f} in wall time, {cpu:.2f} in CPU time ({mine.cpu:.2f} s); {target}")
 
 
 def read_blocks(data: object) -> None:
@@ -96,34 +82,16 @@ def reading(folder: Path) -> None:
         )
 
 
-def command(*arguments: object) -> tuple[float, float]:
-    """The wall and CPU seconds of one whole daskgrn command."""
-    program = Path(sys.executable).with_name("daskgrn")
-    start, before = time.perf_counter(), psutil.Process().cpu_times()
-    subprocess.run([program, *map(str, arguments)], check=True, capture_output=True)
-    after = psutil.Process().cpu_times()
-    cpu = after.children_user + after.children_system
-    return time.perf_counter() - start, cpu - before.children_user - before.children_system
-
-
 def writing(folder: Path) -> None:
-    run, out, tfs = folder / "run.zarr", folder / "edges", PBMC3K.parents[1] / "tfs"
-    inferring, _ = command("infer", PBMC3K, "-o", run)
+    run, out = folder / "run.zarr", folder / "edges"
+    command("infer", PBMC3K, "-o", run)
     command("edges", run, "--top", 100_000, "-o", out)  # compiles the writer
-    for options in (
-        ["--format", "tsv"],
-        ["--format", "parquet"],
-        ["--format", "graphml"],
-        ["--format", "pyscenic", "--regulators", tfs / "hs_hgnc_tfs.txt"],
-    ):
-        wall, _ = command("edges", run, *options, "-o", out)
-        print(f"edges --format {options[1]} / infer: {wall / inferring:.2f}; target under 1")
     genes = len(daskgrn.open(run).genes)
     millions = genes * (genes - 1) / 2e6
-    wall, cpu = command("edges", run, "--all", "-o", out)
+    cpu, wall, memory = command("edges", run, "--all", "-o", out)
     print(
         f"edges --all: {millions / wall:.2f} million rows a second ({millions / cpu:.2f} for each "
-        "CPU second); target at least 2"
+        f"CPU second) in {memory / 1e9:.1f} GB; target at least 2"
     )
 
 

@@ -38,7 +38,7 @@ class Cost(NamedTuple):
 
     def __str__(self) -> str:
         peak = f", {self.memory / 1e9:.2f} GB" if self.memory else ""
-        return f"{self.cpu:.2f} core-s, {self.wall:.2f} s{peak}"
+        return f"{self.cpu:.3f} core-s, {self.wall:.3f} s{peak}"
 
 
 def _median(costs: list[Cost]) -> Cost:

@@ -12,7 +12,7 @@ from dit.pid import PID_WB
 
 import daskgrn
 from benchmarks.baseline import droplet_counts
-from benchmarks.files import best
+from benchmarks.measure import call
 from daskgrn.discretize import discretize
 from daskgrn.information import ESTIMATORS, pid
 
@@ -28,8 +28,8 @@ def one_pid(states: int) -> None:
     x, y, noise = np.random.default_rng(0).integers(0, states, (3, 2000))
     samples = np.array([x, y, (x + y * noise) % states])
     assert np.allclose(pid(*samples), dit_pid(samples))
-    ours = best(lambda: [pid(*samples) for _ in range(100)])[1] / 100
-    ratio = best(partial(dit_pid, samples))[1] / ours
+    ours = call(lambda: [pid(*samples) for _ in range(100)], 3).cpu / 100
+    ratio = call(partial(dit_pid, samples), 3).cpu / ours
     print(
         f"PID of 2,000 cells, {states} states: {ours * 1e6:.0f} us, {ratio:.0f} x dit (target 100)"
     )
@@ -39,7 +39,7 @@ def infer_cost(data: np.ndarray, **options: Any) -> tuple[float, float]:
     """CPU seconds, and the mean number of bins."""
     run, networks = partial(daskgrn.infer, threads=1, progress=False, **options), []
     run(data[:, :20])
-    seconds = best(lambda: networks.append(run(data)))[1]
+    seconds = call(lambda: networks.append(run(data)), 3).cpu
     return seconds, networks[0].bin_counts.mean()
 
 

@@ -12,18 +12,18 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import daskgrn
 from benchmarks.baseline import droplet_counts
-from benchmarks.files import best
+from benchmarks.measure import call
 from daskgrn import simulate
 
 
 def simulation_seconds(genes: int, cells: int) -> float:
     circuit = simulate.modular_circuit(genes)
-    return best(partial(simulate.population, circuit, cells=cells, threads=1))[1]
+    return call(partial(simulate.population, circuit, cells=cells, threads=1), 3).cpu
 
 
 def evaluation(genes: int) -> None:
     counts, networks = droplet_counts(genes, 2700).T, []
-    infer = best(lambda: networks.append(daskgrn.infer(counts, threads=1, progress=False)))[1]
+    infer = call(lambda: networks.append(daskgrn.infer(counts, threads=1, progress=False)), 3).cpu
     network, rng = networks[-1], np.random.default_rng(0)
     genes = len(network.genes)
     ends = np.array([np.arange(10 * genes) % genes, rng.integers(0, genes, 10 * genes)])
@@ -36,14 +36,14 @@ def evaluation(genes: int) -> None:
         scores = network.scores["pidc"].to_numpy()[upper]
         return average_precision_score(labels[upper], scores), roc_auc_score(labels[upper], scores)
 
-    ours = best(partial(daskgrn.evaluate, network, truth))[1]
+    ours = call(partial(daskgrn.evaluate, network, truth), 3).cpu
     tracemalloc.start()
     result = daskgrn.evaluate(network, truth)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(
         f"evaluate, {result.candidates:,} candidates: {ours:.2f} s and {peak / 1e6:.0f} MB; "
-        f"{ours / infer:.2f} x infer, {ours / best(plain, 1)[1]:.2f} x scikit-learn on the matrix "
+        f"{ours / infer:.2f} x infer, {ours / call(plain, 1).cpu:.2f} x scikit-learn on the matrix "
         "(target under 1 for both)"
     )
 
@@ -56,6 +56,6 @@ if __name__ == "__main__":
         print(f"{genes:,} genes x {cells:,} cells: {ratio:.2f} x that, per value (target under 2)")
     chain = simulate.three_gene_circuit("chain")
     for model in ("thermodynamic", "mass-action"):
-        seconds = best(partial(simulate.time_course, chain, model=model))[1]
+        seconds = call(partial(simulate.time_course, chain, model=model), 3).cpu
         print(f"the paper's {model} time course: {seconds:.3f} s")
     evaluation(4000)

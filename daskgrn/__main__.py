@@ -1,6 +1,4 @@
-import sys
-
-from daskgrn.cli.main import main
+from daskgrn.cli.main import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from daskgrn.io.names import some
+from daskgrn.errors import InputError
+from daskgrn.io.names import NameIndex, some
 from daskgrn.network import Network
 from daskgrn.store.groups import GroupIndex
 
@@ -45,3 +46,15 @@ class Groups(Mapping[str, Network]):
 
     def __repr__(self) -> str:
         return f"<Groups by {self.column}: {some(self, 15)}>"
+
+
+def one_network(opened: Network | Groups, label: str | None, flag: str = "--group") -> Network:
+    """A plain run, or the group that the option `flag` names."""
+    if isinstance(opened, Network):
+        if label is not None:
+            raise InputError(f"This run has no groups; leave out {flag}.")
+        return opened
+    (at,) = NameIndex(list(opened)).find([label or ""])
+    if at < 0:
+        raise InputError(f"This run has the groups {some(opened, 20)}; choose with {flag}.")
+    return list(opened.values())[at]

@@ -3,7 +3,6 @@
 import itertools
 import math
 import os
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from daskgrn.analysis.accuracy import Evaluation, Tally
 from daskgrn.analysis.candidates import Candidates
 from daskgrn.analysis.predictions import EdgeList, Prediction, RunScores
 from daskgrn.errors import InputError
+from daskgrn.groups import one_network
 from daskgrn.io.names import NameIndex, some
 from daskgrn.io.tables import read_edge_list, read_names
 from daskgrn.options import Names, Path
@@ -105,13 +105,7 @@ def _open(source: Any, score: str | None, tolerance: float | None, group: str | 
         if tolerance is not None or group is not None:
             raise InputError("--tolerance and --group need a run, not an edge list.")
         return EdgeList(source, score)
-    if isinstance(source, Mapping):
-        if group not in source:
-            raise InputError(f"This run has groups; give --group, one of {some(source, 20)}.")
-        source = source[group]
-    elif group is not None:
-        raise InputError("This run has no groups; leave out --group.")
-    return RunScores(source, score, tolerance)
+    return RunScores(one_network(source, group), score, tolerance)
 
 
 def _match(

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
 
 from daskgrn.cli.shared import add_execution_arguments, keywords, say
 from daskgrn.errors import InputError
@@ -58,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
     import daskgrn
     from daskgrn.edges.export import export
-    from daskgrn.io.names import printable, some
+    from daskgrn.groups import one_network
 
     source = daskgrn.open(
         args.store, threads=args.threads, workers=args.workers, scheduler=args.scheduler
@@ -66,11 +65,5 @@ def run(args: argparse.Namespace) -> None:
     if args.threads:
         pyarrow.set_cpu_count(args.threads)  # the writers follow it
     if args.group is not None:
-        if not isinstance(source, Mapping):
-            raise InputError("This run has no groups; leave out --group.")
-        if args.group not in source:
-            raise InputError(
-                f"There is no group {printable(args.group)}; choose {some(source, 20)}."
-            )
-        source = source[args.group]
+        source = one_network(source, args.group)
     export(source, args.output, args.format, query, say)

@@ -1,6 +1,7 @@
 """`daskgrn`: finds the command, and turns failures into one line and an exit status."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -34,15 +35,22 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"daskgrn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        try:
-            module = import_module(f"daskgrn.cli.{name}")
-        except ModuleNotFoundError:  # TEMPORARY
-            continue
+        module = import_module(f"daskgrn.cli.{name}")
         about = module.__doc__
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(_run=module.run)
     return parser
+
+
+def program() -> NoReturn:
+    """`main`, as a process of its own."""
+    # Imports make a million lasting objects. Scanning them again and again, and once more on the
+    # way out, would cost a fifth of a short command.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import PurePath
 
-from daskgrn.cli.one_network import open_network
 from daskgrn.cli.shared import say
 from daskgrn.options import SCORES
 
@@ -29,11 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    import daskgrn
     from daskgrn.analysis import match_labels
+    from daskgrn.groups import one_network
     from daskgrn.io.names import some
     from daskgrn.report import write_report
 
-    network = open_network(args.store, args.group, "--group LABEL")
+    network = one_network(daskgrn.open(args.store), args.group)
     title = PurePath(args.store).name.removesuffix(".zarr") + (
         f": {args.group}" if args.group else ""
     )

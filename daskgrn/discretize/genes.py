@@ -10,8 +10,9 @@ from daskgrn.discretize.bayesian_blocks import bayesian_blocks
 from daskgrn.discretize.levels import Levels, assign_bins, find_levels, largest_counts
 from daskgrn.discretize.simple import cuts_between, uniform_count, uniform_width
 from daskgrn.errors import InputError
+from daskgrn.options import CHOICES
 
-METHODS = ("bayesian-blocks", "uniform-width", "uniform-count", "zero", "discrete")
+METHODS = CHOICES["discretizer"]
 _MOST_BINS = 2**31 - 1
 
 

@@ -7,8 +7,9 @@ p = (1 - weight) * counts / total + weight / size. So no empty cell need ever be
 import numpy as np
 
 from daskgrn.errors import InputError
+from daskgrn.options import CHOICES
 
-ESTIMATORS = ("ml", "miller-madow", "dirichlet", "shrinkage")
+ESTIMATORS = CHOICES["estimator"]
 
 
 def uniform_weight(estimator: str, counts: np.ndarray, size: int, prior: float) -> float:

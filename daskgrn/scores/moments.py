@@ -7,6 +7,7 @@ from daskgrn.logarithm import log_ratio
 from daskgrn.scores.context import no_moments
 
 _TILE = 16  # a cache line of float32
+_LANES = 256
 
 
 def puc_square(shares: np.ndarray, back: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -20,12 +21,22 @@ def puc_square(shares: np.ndarray, back: np.ndarray) -> tuple[np.ndarray, np.nda
     return puc, rows, columns
 
 
+@kernel
 def row_sums(scores: np.ndarray) -> np.ndarray:
     """[sum, sum of squares] of each row, in float64."""
-    sums = np.empty((2, len(scores)))
-    for index, row in enumerate(scores):
-        wide = row.astype(float)
-        sums[:, index] = wide.sum(), np.square(wide, out=wide).sum()
+    sums = np.zeros((2, len(scores)))
+    # Sums in lanes of their own vectorise, and keep one order on every processor.
+    totals, squares = np.zeros(_LANES), np.zeros(_LANES)
+    for row in range(len(scores)):
+        for start in range(0, scores.shape[1], _LANES):
+            part = scores[row, start : start + _LANES]
+            for lane in range(len(part)):
+                totals[lane] += part[lane]
+                squares[lane] += np.float64(part[lane]) * part[lane]
+        for lane in range(_LANES):
+            sums[0, row] += totals[lane]
+            sums[1, row] += squares[lane]
+            totals[lane] = squares[lane] = 0
     return sums
 
 

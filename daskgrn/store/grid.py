@@ -37,8 +37,11 @@ class Grid:
 
         while strip > _NARROWEST_STRIP and too_wide(strip):
             strip //= 2
-        strip = min(strip, genes)
-        panel = strip * min(-(-genes // strip), _WIDEST_PANEL // strip)
+        # The last chunks are padded to full size, so the blocks are made to divide the genes evenly.
+        panels = -(-genes // _WIDEST_PANEL)
+        strips = -(-genes // (panels * strip))
+        strip = -(-genes // (panels * strips))
+        panel = strip * strips
         # Cells are numbered within their block in 16 bits.
         cell_block = min(1 << 16, max(1, BLOCK_ENTRIES * cells // max(1, int(detected.sum()))))
         return cls(genes, cells, strip, panel, cell_block)

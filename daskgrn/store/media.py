@@ -25,7 +25,7 @@ _REQUESTS_AT_ONCE = 16
 class Disk:
     def read(self, path: str) -> np.ndarray:
         with open(path, "rb") as file:
-            buffer = _aligned(os.fstat(file.fileno()).st_size)
+            buffer = aligned(os.fstat(file.fileno()).st_size)
             return buffer[: file.readinto(buffer.data)]
 
     def put(self, path: str, pieces: Sequence[Any]) -> None:
@@ -70,7 +70,7 @@ class Remote:
 
     def read(self, path: str) -> np.ndarray:
         content = np.frombuffer(self.filesystem.cat_file(path), np.uint8)
-        buffer = _aligned(len(content))
+        buffer = aligned(len(content))
         buffer[:] = content
         return buffer
 
@@ -109,7 +109,7 @@ class Remote:
             self.filesystem.rm_file(path)
 
 
-def _aligned(size: int) -> np.ndarray:
+def aligned(size: int) -> np.ndarray:
     space = np.empty(size + _CACHE_LINE, np.uint8)
     start = -space.ctypes.data % _CACHE_LINE
     return space[start : start + size]
