@@ -2,7 +2,6 @@
 
 import argparse
 
-from daskgrn.cli.one_network import open_network
 from daskgrn.cli.shared import keywords, say
 from daskgrn.errors import InputError
 from daskgrn.options import DEFAULT_POSTERIOR, DEFAULT_TOP_PERCENT, SCORES, Query
@@ -30,7 +29,9 @@ def run(args: argparse.Namespace) -> None:
     if args.b is None and args.groups is None:
         raise InputError("Name a second run, or two groups of the first with --groups A B.")
 
+    import daskgrn
     from daskgrn.analysis import compare
+    from daskgrn.groups import one_network
     from daskgrn.io.atomic import output
     from daskgrn.io.location import Location
     from daskgrn.io.writers import write_delimited
@@ -39,8 +40,8 @@ def run(args: argparse.Namespace) -> None:
     if suffix in (".parquet", ".xlsx", ".graphml"):
         raise InputError(f"compare writes text, not {suffix}; name a .tsv or .csv file.")
     group_a, group_b = args.groups or (None, None)
-    a = open_network(args.a, group_a, "--groups A B")
-    b = open_network(args.b or args.a, group_b, "--groups A B")
+    a = one_network(daskgrn.open(args.a), group_a, "--groups A B")
+    b = one_network(daskgrn.open(args.b or args.a), group_b, "--groups A B")
     with output(args.output) as stream:
         comparison = compare(a, b, **keywords(args, Query))
         say(comparison.summary())

@@ -37,7 +37,7 @@ class Grid:
 
         while strip > _NARROWEST_STRIP and too_wide(strip):
             strip //= 2
-        # The last chunks are padded to full size, so the blocks are made to divide the genes evenly.
+        # The last chunks are padded to full size, so blocks divide the genes evenly.
         panels = -(-genes // _WIDEST_PANEL)
         strips = -(-genes // (panels * strip))
         strip = -(-genes // (panels * strips))

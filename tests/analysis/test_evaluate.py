@@ -147,7 +147,7 @@ def test_a_run_of_groups_needs_one_named(tmp_path):
     cells = simulation.cells.assign(half=["a", "b"] * 100)
     store, truth = tmp_path / "run", simulation.truth
     daskgrn.infer(simulation.expression, store, cell_metadata=cells, group_by="half")
-    with pytest.raises(InputError, match="--group, one of a, b"):
+    with pytest.raises(InputError, match="groups a, b; choose with --group"):
         evaluate(store, truth)
     alone = daskgrn.infer(simulation.expression[1::2])
     assert evaluate(store, truth, group="b").metrics() == evaluate(alone, truth).metrics()
