@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import special
+from threadpoolctl import threadpool_limits
 
 from daskgrn.bayes.null import Null
 from daskgrn.bayes.sample import Sample
@@ -53,8 +54,12 @@ def poisson_spline(counts: np.ndarray, exposure: np.ndarray, penalty: float) -> 
 
     The problem is convex, so Newton's method with step halving cannot diverge.
     """
-    stiffness = penalty * roughness(len(counts))
+    # LAPACK's last bits depend on its number of threads, and a stored fit must not.
+    with threadpool_limits(1, "blas"):
+        return _newton(counts, exposure, penalty * roughness(len(counts)))
 
+
+def _newton(counts: np.ndarray, exposure: np.ndarray, stiffness: np.ndarray) -> np.ndarray:
     def loss(g: np.ndarray) -> float:
         return exposure @ np.exp(np.minimum(g, 300)) - counts @ g + g @ stiffness @ g / 2
 
