@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +40,8 @@ def receipts(store):
     found, root = {}, Path(store, RECEIPTS)
     for folder, _, names in os.walk(root):
         for path in (Path(folder, name) for name in names if not is_partial(name)):
-            found[path.relative_to(root).as_posix()] = path.stat().st_mtime_ns
+            with suppress(FileNotFoundError):  # the run may be going on
+                found[path.relative_to(root).as_posix()] = path.stat().st_mtime_ns
     return found
 
 

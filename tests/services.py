@@ -116,19 +116,16 @@ class S3(Service):
     def start(self):
         import s3fs
 
-        keys = {"accessKey": self.key, "secretKey": self.secret}
-        user = {"name": "daskgrn", "credentials": [keys], "actions": ["Admin"]}
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [user]}))
         parts = ("s3", "master", "volume", "filer")
         names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
         ports = [f"-{name}={port}" for name, port in zip(names, self._ports, strict=True)]
         flags = (
-            f"-ip={HOST} -ip.bind={HOST} -dir=. -s3 -s3.config=s3.json -s3.port.iceberg=0 "
+            f"-ip={HOST} -ip.bind={HOST} -dir=. -s3 -s3.port.iceberg=0 "
             "-master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=20 "
             "-volume.minFreeSpace=0 -master.electionTimeout=1s -master.heartbeatInterval=100ms "
             "-filer.localSocket=filer.sock -s3.localSocket=s3.sock"
         )
-        server = self._spawn(["weed", "server", *flags.split(), *ports])
+        server = self._spawn(["weed", "server", *flags.split(), *ports], self.env)
         filesystem = s3fs.S3FileSystem(**self.options, use_listings_cache=False)
 
         def takes_writes():

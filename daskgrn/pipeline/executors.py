@@ -1,6 +1,7 @@
 """Opens whichever runner the options ask for, and closes only what it opened."""
 
 import json
+import logging
 import os
 import time
 import weakref
@@ -25,13 +26,17 @@ def open_runner(options: Options, client: Any) -> Iterator[Runner]:
 
         yield Cluster(client, options.progress)
     elif options.scheduler:
+        from distributed.utils import silence_logging_cmgr
+
         from daskgrn.pipeline.cluster import Cluster
 
         client = _connect(os.fspath(options.scheduler))
         try:
             yield Cluster(client, options.progress)
         finally:
-            client.close()
+            # A client that has lost its scheduler would log that as well, and misleadingly.
+            with silence_logging_cmgr(logging.CRITICAL):
+                client.close()
     elif options.workers:
         from daskgrn.pipeline.planner import parse_limit
         from daskgrn.pipeline.processes import local_cluster

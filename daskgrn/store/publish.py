@@ -25,7 +25,7 @@ def withdraw(run: Run) -> None:
 
 def tidy(run: Run) -> None:
     """Leave nothing that is temporary, half written or damaged."""
-    run.ledger.check_owner()
+    run.ledger.forget("planes")  # all that this stage wrote is scratch
     run.objects.delete([SCRATCH])
     run.objects.delete_partials()
     # A later stage recomputes its blocks that have no receipt when it is next asked for.

@@ -1,0 +1,37 @@
+"""Two worker processes beside two threads: the whole command, in wall time.
+
+python -m benchmarks.workers [GENES CELLS]
+"""
+
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from daskgrn.store.ledger import RECEIPTS
+from tests.resuming import contents, infer, write_counts
+
+
+def main() -> None:
+    genes, cells = map(int, sys.argv[1:] or (12_000, 20_000))
+    with tempfile.TemporaryDirectory() as name:
+        folder, seconds, checksums = Path(name), {}, []
+        assert infer(write_counts(folder / "small.h5ad", 300, 9000), folder / "warm.zarr")[0] == 0
+        data, store = write_counts(folder / "counts.h5ad", genes, cells), folder / "run.zarr"
+        for where in ("--threads", "--workers"):
+            started = time.perf_counter()
+            assert infer(data, store, where, "2") == (0, "")
+            seconds[where] = time.perf_counter() - started
+            checksums.append(contents(store / RECEIPTS))
+            shutil.rmtree(store)
+    assert checksums[0] == checksums[1]
+    threads, workers = seconds.values()
+    print(
+        f"{genes:,} genes x {cells:,} cells: two threads {threads:.1f} s, two workers "
+        f"{workers:.1f} s, a ratio of {workers / threads:.2f} (target 1.15); identical results"
+    )
+
+
+if __name__ == "__main__":
+    main()
