@@ -59,9 +59,13 @@ def plot_assortativity_histogram(result: Assortativity, *, ax: Axes | None = Non
     ax = axes(ax, 5, 3.4)
     if np.isnan(result.value):
         return say_empty(ax, UNDEFINED)
-    span = (min(result.random.min(), result.value), max(result.random.max(), result.value))
+    # Values differ by whole edges, so bins of another width would leave gaps.
+    values = np.unique(np.append(result.random, result.value).round(12))
+    step = np.diff(values).min() if len(values) > 1 else 0.1
+    width = step * max(1, np.ceil(np.ptp(values) / step / 40))
+    bins = np.arange(values[0] - step / 2, values[-1] + width, width).tolist()
     label = f"{len(result.random)} random graphs"
-    ax.hist(result.random, bins=30, range=span, color=GREY, label=label)
+    ax.hist(result.random, bins, color=GREY, label=label)
     ax.axvline(result.value, color=RED, label=f"network: {result.value:.2f}")
     ax.set(xlabel="Assortativity", ylabel="Graphs")
     ax.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
@@ -86,7 +90,8 @@ def plot_assortativity_curve(
         cut = curve.iloc[:, 0]
         ax.plot(cut, curve["assortativity"], "o-", color=colour, label=f" {plain(name)}")
         low, high = curve["random_low"], curve["random_high"]
-        ax.fill_between(cut, low, high, color=colour, alpha=0.15, lw=0, label=" its random graphs")
+        ax.fill_between(cut, low, high, color=colour, alpha=0.15, lw=0)
         ax.set(xlabel=f"Threshold of {plain(cut.name)}", ylabel="Assortativity")
+    ax.fill_between([], [], color=GREY, alpha=0.5, lw=0, label=" 95% of random graphs")
     ax.legend(frameon=False, fontsize=9)
     return ax

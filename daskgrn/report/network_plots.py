@@ -160,7 +160,7 @@ def plot_neighbourhood(
     _legend(ax, colours, None, lines=key)
     ax.set_title(f"{plain(gene)}: {len(shown) - 1} of {len(partners):,} partners")
     _frame(ax, 0)
-    ax.set(xlim=(-1.55, 1.55), ylim=(-1.55, 1.55))
+    ax.set(xlim=(-1.8, 1.8), ylim=(-1.55, 1.55))
     return ax
 
 

@@ -29,6 +29,7 @@ const numberColumn = (name, values, format) => ({
 const DECIMALS = { pidc: 5, z: 1, posterior: 4 };
 function formatted(name, value) {
   if (name in DECIMALS) return value.toFixed(DECIMALS[name]);
+  if (name === "q_value" && value < 1e-37) return "< 1e-37"; // the end of float32
   if (value === 0) return "0";
   return Math.abs(value) < 1e-3 ? value.toExponential(1) : String(Number(value.toPrecision(4)));
 }
