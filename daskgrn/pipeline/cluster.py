@@ -1,5 +1,6 @@
 """Runs tasks on a dask.distributed cluster, whose workers may come and go."""
 
+import asyncio
 import sys
 import time
 import uuid
@@ -95,11 +96,7 @@ class Cluster(Runner):
                 future.add_done_callback(finished.put)
             while waiting:
                 future = self._next(finished)
-                try:
-                    kind, result = self._result(future)
-                except TimeoutError:  # its worker left with the result, so it is running again
-                    future.add_done_callback(finished.put)
-                    continue
+                kind, result = self._result(future)
                 block = waiting.pop(future)
                 future.release()
                 if kind == DONE:
@@ -122,27 +119,30 @@ class Cluster(Runner):
             return self._client.map(task, blocks, key=f"daskgrn-{uuid.uuid4().hex}", pure=False)
 
     def _next(self, finished: "SimpleQueue[Future]") -> Future:
+        self._tend()
         while True:
             with suppress(Empty):
                 return finished.get(timeout=_TICK)
             self._watch()
 
     def _result(self, future: Future) -> Outcome:
-        try:
-            return future.result(timeout=_TICK)
-        except TimeoutError:
-            self._watch()
-            raise
-        except KilledWorker as error:
-            raise TaskError(
-                f"One block has been on {error.allowed_failures + 1} workers that died, the last "
-                f"at {error.last_worker.address}. If they ran out of memory, give them more or "
-                f"lower --memory-limit. {RESUME}"
-            ) from None
-        except BaseException as error:
-            if isinstance(error, KeyboardInterrupt | SystemExit):
-                raise
-            raise self._lost() from error
+        patience = _TICK
+        while True:
+            try:
+                return future.result(timeout=patience)
+            except TimeoutError:  # it is large, or its worker left with it and it is running again
+                self._watch()
+                patience *= 2
+            except KilledWorker as error:
+                raise TaskError(
+                    f"One block has been on {error.allowed_failures + 1} workers that died, the "
+                    f"last at {error.last_worker.address}. If they ran out of memory, give them "
+                    f"more or lower --memory-limit. {RESUME}"
+                ) from None
+            except (Exception, asyncio.CancelledError) as error:
+                if future.status == "error":
+                    raise
+                raise self._lost() from error
 
     def _watch(self) -> None:
         """Fail, rather than wait for ever, where no task can finish."""
@@ -172,10 +172,9 @@ class Cluster(Runner):
         ask = envelope(question, checks)
 
         async def daskgrn_check(dask_worker: Any) -> Any:
-            import asyncio
-
             return await asyncio.to_thread(ask, dask_worker)  # or the worker's heartbeat would stop
 
+        silent: set[str] = set()
         while True:
             self.wait_for_workers()
             try:
@@ -184,7 +183,8 @@ class Cluster(Runner):
                 raise self._lost() from error
             answers, faults = {}, list[Any]()
             for address, reply in sorted(replies.items()):
-                if isinstance(reply, OSError):  # it has just left
+                if isinstance(reply, OSError) and address not in silent:
+                    silent.add(address)  # most likely, it has just left
                     continue
                 kind, answer = (FAILED, reply) if isinstance(reply, Exception) else reply
                 if kind == DONE:

@@ -140,6 +140,11 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_is_named(where, client, tm
         results(runner, lambda block: 1 / block, range(4))
 
 
+def test_a_result_that_is_slow_to_arrive_is_waited_for(client, monkeypatch):
+    monkeypatch.setattr("daskgrn.pipeline.cluster._TICK", 0.001)
+    assert len(results(Cluster(client), bytes, [50_000_000])[0]) == 50_000_000
+
+
 def test_a_limit_holds_in_each_process_and_memory_is_the_tightest(idle):
     def span(_):
         start = time.monotonic()
