@@ -91,6 +91,7 @@ def real(folder: Path, rng: np.random.Generator) -> None:
     network = daskgrn.open(store)
     print(f"pbmc3k: infer {run}")
     show("edges", len(network.edges(min_posterior=THRESHOLD)), least=2001)
+    print(f"  adjusted for cell type: {len(confident(H5AD, adjust='cell_type'))}")
     show("lowest posterior of markers", network.pairs(*MARKERS)["posterior"].min(), least=THRESHOLD)
     rows = pd.DataFrame(rng.choice(network.genes, (1_000_000, 2)), columns=["TF", "target"])
     rows.assign(value=rng.choice([-1, 1], len(rows))).to_csv(prior, sep="\t", index=False)

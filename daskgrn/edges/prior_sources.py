@@ -19,6 +19,7 @@ from daskgrn.io.names import printable
 from daskgrn.pipeline.priors import KINDS, RANKED, Source, read_source
 from daskgrn.pipeline.runner import Runner
 from daskgrn.store.objects import Objects
+from daskgrn.store.pairs import PairMatrix
 from daskgrn.store.run import Run
 
 _HEAVIEST = 1e6
@@ -87,12 +88,26 @@ def _split(text: str) -> tuple[str, list[Any]]:
     return text, modifiers
 
 
+class _Negated(PairMatrix):
+    def square(self, row: int, column: int) -> np.ndarray:
+        return -super().square(row, column)
+
+
 class _WorstFirst(Pidc):
+    """PIDC upside down: the statistic is -PUC, and the rank is the sum of the two tails."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.matrix = _Negated(run.objects, run.grid, "puc")
+
     def ranks(self, a: np.ndarray, b: np.ndarray, statistic: np.ndarray) -> np.ndarray:
-        return -super().ranks(a, b, statistic)
+        return -super().ranks(a, b, -statistic)
 
     def cutoffs(self, genes: np.ndarray, floors: np.ndarray) -> np.ndarray:
-        return np.full(len(genes), -np.inf)
+        # The other gene's tail is at most 1. The margin outweighs that of `lowest_puc`.
+        tails = floors - 1 - 1e-4
+        bounded = (tails > 0) & np.isnan(self.context.single_score[genes])
+        return np.where(bounded, -self.context.lowest_puc(genes, tails), -np.inf)
 
 
 def _from_run(run: Run, label: str, weight: float, runner: Runner) -> Source:

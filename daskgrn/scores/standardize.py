@@ -38,7 +38,7 @@ _LOWEST_RATIO = f32(math.exp(LOWEST_LOG))
 _GRID_SHIFT = grid.DROPPED_BITS
 _NO_TREND = f32(1e-5)
 _STRETCH = 1024  # columns that pass through L1 cache together
-_FOLLOWS_STRATA = 0.1
+_FOLLOWS_STRATA = 0.25
 """Chi-squared per cell, beyond chance, between a gene's bins and the strata."""
 
 

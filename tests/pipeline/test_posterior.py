@@ -136,8 +136,10 @@ def test_a_ranked_file_gives_its_top_and_bottom_five_percent(network, heading):
     np.testing.assert_allclose(as_given, 2 * table.iloc[:, 2], rtol=1e-6)
 
 
-def test_a_run_as_a_prior_is_its_table_of_edges(network):
-    other = daskgrn.infer(DATA.iloc[:200, ::-1].rename(columns=str.upper), "other.zarr")
+@pytest.mark.parametrize("context", ["gamma", "gaussian"])
+def test_a_run_as_a_prior_is_its_table_of_edges(network, context):
+    data = DATA.iloc[:200, ::-1].rename(columns=str.upper)
+    other = daskgrn.infer(data, "other.zarr", context=context)
     expected = weights_of(network.refit(prior=other.edges(all=True)))
     assert (expected == 1).sum() == (expected == -1).sum() == 88
     for source in (other, "other.zarr", {"other.zarr": 1}):
