@@ -15,6 +15,9 @@ from daskgrn.errors import InputError
 FEWEST_PAIRS = 200
 _ZERO = 1e-12
 _PLOT_BINS = 80
+# Mode matching overestimates pi0 a little; far past 1, much of the null lies where no pair does.
+# A standardised statistic gets more room: small strata skew z to the left, which errs safely.
+_LARGEST_PI0, _LARGEST_STANDARDISED_PI0 = 1.2, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +153,8 @@ def fit_histogram(
         raise InputError("min_width applies to a normal null only: leave it out")
     sample = _usable_sample(np.asarray(values), np.asarray(counts), family)
     bins = null_bins or FAMILIES[family].default_bins
-    null, estimated_pi0 = match_mode(sample, family, bins, null_fraction)
+    largest_pi0 = _LARGEST_PI0 if min_width is None else _LARGEST_STANDARDISED_PI0
+    null, estimated_pi0 = match_mode(sample, family, bins, null_fraction, largest_pi0)
     if isinstance(null, Normal) and min_width is not None:
         null = Normal(null.mean, max(null.sd, float(min_width)))
     mixture = smooth_histogram(sample, null)

@@ -12,8 +12,6 @@ from daskgrn.errors import InputError
 # A few stray low values would otherwise stretch the bins and set the null's width.
 _LOW_TRIM = 0.001
 _NODES_PER_BIN = 16
-# Mode matching overestimates pi0 a little. Past this, a third of the null lies where no pair does.
-_LARGEST_PI0 = 1.5
 
 
 class FitError(InputError):
@@ -97,7 +95,9 @@ Null = Normal | Gamma
 FAMILIES: dict[str, type[Normal] | type[Gamma]] = {"normal": Normal, "gamma": Gamma}
 
 
-def match_mode(sample: Sample, family: str, bins: int, fraction: float) -> tuple[Null, float]:
+def match_mode(
+    sample: Sample, family: str, bins: int, fraction: float, largest_pi0: float
+) -> tuple[Null, float]:
     """The null that fits the histogram of the lowest `fraction`, and the pi0 that it implies."""
     low, high = sample.quantile(_LOW_TRIM * fraction), sample.quantile(fraction)
     edges = np.linspace(low, high, bins + 1)
@@ -110,7 +110,7 @@ def match_mode(sample: Sample, family: str, bins: int, fraction: float) -> tuple
     null = FAMILIES[family].match(edges, counts)
     above_low, above_high = null.upper_tail(edges[[0, -1]])
     pi0 = counts.sum() / sample.size / max(above_low - above_high, 1e-9)
-    if pi0 > _LARGEST_PI0:
+    if pi0 > largest_pi0:
         raise FitError(
             f"a {family} null does not describe the lowest {fraction:.0%} of the scores: "
             f"it implies that the share of null pairs, pi0, is {pi0:.3g}"

@@ -49,6 +49,12 @@ def test_the_highest_genes_of_50_000_cells_have_no_edges(pbmc3k, rng):
     assert len(confident(truth.independent(means, rng.choice(depths, 50_000), rng))) <= 1
 
 
+def test_puc_of_droplet_counts_gets_no_posterior_rather_than_a_wrong_one(pbmc3k):
+    network = daskgrn.infer(pbmc3k[:, ::50], statistic="puc")
+    assert network.fit is None
+    assert "pi0, is 1." in network.summary()
+
+
 def test_real_pbmc3k_has_its_marker_pairs(shared_data):
     network = daskgrn.infer(H5AD, min_cells=250)
     assert len(network.edges(min_posterior=0.95)) > 2000
