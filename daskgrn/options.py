@@ -139,7 +139,7 @@ class Options(PosteriorOptions):
     @property
     def adjustments(self) -> list[str]:
         words = ("auto", "none", "depth")
-        asked = split_commas("none" if self.adjust is None else self.adjust)
+        asked = split_commas("auto" if self.adjust is True else self.adjust or "none")
         return [name.lower() if name.lower() in words else name for name in asked]
 
 

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from daskgrn.cli.shared import add_execution_arguments, keywords, say
+from daskgrn.cli.shared import Joined, Once, add_execution_arguments, keywords, say
 from daskgrn.errors import InputError
 from daskgrn.options import DEFAULT_POSTERIOR, FORMATS, SCORES, Query
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"rank by {', '.join(SCORES)} (default: pidc or, with priors, posterior)",
     )
     add("--tolerance", type=float, metavar="T", help="ARACNE's tolerance (default: 0)")
-    add("--group", metavar="LABEL", help="one group of a run made with --group-by")
+    add("--group", action=Once, metavar="LABEL", help="one group of a run made with --group-by")
 
     add = parser.add_argument_group(
         "how many edges",
@@ -42,9 +42,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help="every pair")
 
     add = parser.add_argument_group("which genes").add_argument
-    add("--regulators", metavar="FILE", help="edges that touch one of these, which is put first")
-    add("--around", metavar="GENE,...", help="edges that touch one of these genes, or a file's")
-    add("--among", metavar="FILE", help="edges between these genes")
+    add(
+        "--regulators",
+        action=Once,
+        metavar="FILE",
+        help="edges that touch one of these, which is put first",
+    )
+    add(
+        "--around",
+        action=Joined,
+        metavar="GENE,...",
+        help="edges that touch one of these genes, or a file's",
+    )
+    add("--among", action=Once, metavar="FILE", help="edges between these genes")
     add_execution_arguments(parser)
 
 

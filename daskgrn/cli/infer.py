@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from daskgrn.cli.posterior import add_posterior_arguments
-from daskgrn.cli.shared import add_execution_arguments, keywords, say
+from daskgrn.cli.shared import Joined, Once, add_execution_arguments, keywords, say
 from daskgrn.errors import InputError
 from daskgrn.options import CHOICES, Options, split_commas
 
@@ -38,24 +38,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("input")
     add = group.add_argument
     choose(group, "genes-in", "where a table has its genes (default: told from its labels)")
-    add("--layer", metavar="NAME", help="take X, raw or a layer as it is (default: find counts)")
+    add(
+        "--layer",
+        action=Once,
+        metavar="NAME",
+        help="take X, raw or a layer as it is (default: find counts)",
+    )
     add("--gene-names", metavar="COLUMN", help="the column that holds the names to show")
     add("--genome", metavar="NAME", help="which genome of a 10x matrix")
-    add("--drop-columns", type=split_commas, metavar="NAME,...", help="columns that are not values")
+    add(
+        "--drop-columns",
+        action="extend",
+        type=split_commas,
+        metavar="NAME,...",
+        help="columns that are not values",
+    )
 
     add = parser.add_argument_group("genes").add_argument
-    add("--genes", metavar="FILE", help="keep only the genes in this list")
+    add("--genes", action=Once, metavar="FILE", help="keep only the genes in this list")
     add("--top-genes", type=int, metavar="N", help="keep the N most variable")
-    add("--regulators", metavar="FILE", help="keep these whatever --top-genes says")
+    add("--regulators", action=Once, metavar="FILE", help="keep these whatever --top-genes says")
     about = f"leave out genes seen in fewer cells (default: {Options.min_cells}; 0 keeps all genes)"
     add("--min-cells", type=int, metavar="N", help=about)
 
     add = parser.add_argument_group("cells").add_argument
-    add("--cell-metadata", metavar="FILE", help="a table of labels, with cells' names first")
-    add("--cells", metavar="FILE|COLUMN=VALUE", help="keep only these cells")
-    add("--group-by", metavar="COLUMN", help="infer one network for each group of cells")
+    add(
+        "--cell-metadata",
+        action=Once,
+        metavar="FILE",
+        help="a table of labels, with cells' names first",
+    )
+    add("--cells", action=Once, metavar="FILE|COLUMN=VALUE", help="keep only these cells")
+    add(
+        "--group-by",
+        action=Once,
+        metavar="COLUMN",
+        help="infer one network for each group of cells",
+    )
     about = "what z and the posterior allow for (default: auto, which is depth for counts)"
-    add("--adjust", metavar="auto|none|depth|COLUMN,...", help=about)
+    add("--adjust", action=Joined, metavar="auto|none|depth|COLUMN,...", help=about)
 
     add_posterior_arguments(parser)
     about = "such as 8GB; on a cluster, for each worker (default: what there is)"

@@ -6,6 +6,29 @@ from dataclasses import fields
 from typing import Any
 
 
+class Once(argparse.Action):
+    """Refuses a repeat, of which argparse would silently keep only the last."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        flag: Any = None,
+    ) -> None:
+        if getattr(args, self.dest) is not None:
+            parser.error(f"{flag} can be given only once")
+        setattr(args, self.dest, value)
+
+
+class Joined(argparse.Action):
+    """A list with commas between, which repeats add to."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, value: Any, __: Any = None) -> None:
+        earlier = getattr(args, self.dest)
+        setattr(args, self.dest, value if earlier is None else f"{earlier},{value}")
+
+
 def keywords(args: argparse.Namespace, options: type) -> dict[str, Any]:
     """The fields of an options class that were given. The class supplies every default."""
     given = {field.name: getattr(args, field.name, None) for field in fields(options)}

@@ -45,6 +45,8 @@ class _Ranks(PairMatrix):
 
 
 class _Comparator(Score):
+    lowest_kept = 0.0
+
     def __init__(self, run: Run, scores: SquareOfScores) -> None:
         super().__init__(_Ranks(run.objects, run.grid, "mi", scores=scores))
 

@@ -11,6 +11,9 @@ from daskgrn.store.run import Run
 class Score:
     """A stored matrix, as it is. Methods take flat arrays of pairs a < b, with their statistic."""
 
+    lowest_kept = -np.inf
+    """Pairs that rank lower are ones that the method removes."""
+
     def __init__(self, matrix: PairMatrix) -> None:
         self.matrix = matrix
 

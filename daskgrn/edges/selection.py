@@ -82,7 +82,10 @@ class Selection:
         if query.top_percent is not None:
             limit = max(1, round(search.count_pairs() * query.top_percent / 100))
         complete = self._catalogue.with_stored if with_stored else None
-        return self._ranked(search, Ranking(limit, complete))
+        ranking = Ranking(limit, complete)
+        if limit is None and not query.all:
+            ranking.raise_floor(search.score.lowest_kept)
+        return self._ranked(search, ranking)
 
     def values(self, pairs: Pairs) -> np.ndarray:
         """The score that the pairs are ranked by."""

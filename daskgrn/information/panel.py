@@ -27,8 +27,8 @@ class Panel(NamedTuple):
 
     @property
     def vectors(self) -> int:
-        """Rows of 512 bits that one cell's planes fill."""
-        return -(-(len(self.totals) - len(self.sources)) // BITS)
+        """Rows of 512 bits that one cell's planes fill: one even if no gene has a second bin."""
+        return max(1, -(-(len(self.totals) - len(self.sources)) // BITS))
 
     def arrange(self, per_state: np.ndarray) -> np.ndarray:
         """Reorder the last axis from states to columns."""

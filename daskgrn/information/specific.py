@@ -17,6 +17,7 @@ from daskgrn.logarithm import log_ratio
 MILLER_MADOW, DIRICHLET, SHRINKAGE = range(3)
 CORRECTIONS = {"miller-madow": MILLER_MADOW, "dirichlet": DIRICHLET, "shrinkage": SHRINKAGE}
 _LN2 = math.log(2)
+_ROUNDING = 1e-13  # what is left of the MI of exactly independent genes
 
 
 @lru_cache(maxsize=1)
@@ -152,7 +153,8 @@ def _smoothing(
 @helper
 def _write_mi(total: np.ndarray, cells: int, places: np.ndarray, mi: np.ndarray) -> None:
     for source in range(len(places)):
-        total[source] = max(total[source], 0.0) * (1 / (cells * _LN2))
+        bits = total[source] * (1 / (cells * _LN2))
+        total[source] = bits if bits > _ROUNDING else 0.0
     _by_gene(total, places, mi)
 
 

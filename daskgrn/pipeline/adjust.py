@@ -8,7 +8,7 @@ import pandas as pd
 from daskgrn.errors import InputError
 from daskgrn.io.names import some
 from daskgrn.options import Options
-from daskgrn.pipeline.cells import column
+from daskgrn.pipeline.cells import NO_LABEL, column
 from daskgrn.pipeline.depth import measure_depth
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.values import Values
@@ -20,7 +20,6 @@ _CONFOUNDER = re.compile(
     re.I,
 )
 _FEWEST_PER_LABEL = 4
-_NO_LABEL = ("", "NA", "nan", "NaN")
 _MOST_SET_APART = 1000  # each stratum costs time and memory
 
 
@@ -62,7 +61,7 @@ def _grouping(labels: pd.DataFrame, name: str) -> np.ndarray:
         )
     if len(levels) == 1:
         return codes
-    return np.where(np.isin(levels, _NO_LABEL)[codes], -1, codes)
+    return np.where(np.isin(levels, NO_LABEL)[codes], -1, codes)
 
 
 def _set_apart(unlabelled: np.ndarray, notes: list[str]) -> np.ndarray:

@@ -12,6 +12,9 @@ from daskgrn.io.names import NameIndex, as_names, some
 from daskgrn.io.tables import read_metadata, read_names
 from daskgrn.options import Options, split_commas
 
+NO_LABEL = ("", "NA", "nan", "NaN")
+"""How R and pandas write a missing label."""
+
 
 def cell_labels(dataset: Dataset, options: Options, notes: list[str]) -> pd.DataFrame:
     """`obs`, with the columns of --cell-metadata added. A cell that it lacks gets ""."""
@@ -69,7 +72,10 @@ def column(labels: pd.DataFrame, name: str, option: str) -> np.ndarray:
             f"{option} names the column {name!r}, which the cells lack: {known}. "
             "Add columns with --cell-metadata FILE."
         )
-    return as_names(labels.iloc[:, at])
+    values = labels.iloc[:, at]
+    if values.dtype.kind == "f" and (values.dropna() % 1 == 0).all():
+        values = values.astype("Int64")  # pandas makes floats of whole numbers with gaps
+    return as_names(values.astype(object))
 
 
 def select_cells(labels: pd.DataFrame, options: Options, notes: list[str]) -> np.ndarray | None:
@@ -81,6 +87,9 @@ def select_cells(labels: pd.DataFrame, options: Options, notes: list[str]) -> np
         chosen = _with_label(labels, *(part.strip() for part in asked.split("=", 1)))
     elif not isinstance(asked, str | os.PathLike) and np.asarray(asked).dtype == bool:
         chosen = np.asarray(asked)
+        if isinstance(asked, pd.Series) and not _in_order(asked.index, labels.index):
+            rows = _find_cells(as_names(labels.index), as_names(asked.index), "the mask")
+            chosen = np.append(chosen, False)[rows]
         if chosen.shape != (len(labels),) or not chosen.any():
             raise InputError(f"A mask of cells needs {len(labels):,} values, some of them true.")
     else:
@@ -91,6 +100,13 @@ def select_cells(labels: pd.DataFrame, options: Options, notes: list[str]) -> np
             notes.append(f"{len(missing):,} names in --cells match nothing: {some(missing)}.")
     notes.append(f"Kept the {chosen.sum():,} cells that --cells names.")
     return np.flatnonzero(chosen)
+
+
+def _in_order(mask: pd.Index, cells: pd.Index) -> bool:
+    """Whether a mask goes by position: it has the cells' names in order, or the data has none."""
+    unnamed = np.array_equal(as_names(cells), as_names(range(len(cells))))
+    numbered = mask.equals(pd.RangeIndex(len(mask)))
+    return mask.equals(cells) or numbered or (unnamed and mask.dtype.kind not in "iu")
 
 
 def _with_label(labels: pd.DataFrame, name: str, wanted: str) -> np.ndarray:

@@ -12,6 +12,8 @@ def match_names(
     listed: Names, names: np.ndarray, ids: np.ndarray | None, option: str, notes: list[str]
 ) -> np.ndarray:
     """A mask of the names that are listed. Those that match nothing go in the notes."""
+    if getattr(listed, "dtype", None) == np.bool_:
+        raise InputError(f"`{option}` takes names, not a mask: use adata.var_names[mask].")
     wanted = np.array(read_names(listed), object)
     found = NameIndex(names, ids).find(wanted)
     if not (found >= 0).any():

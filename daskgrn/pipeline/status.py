@@ -9,7 +9,8 @@ from daskgrn.pipeline.ingest import stages_of
 from daskgrn.pipeline.posterior import POSTERIOR
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.stages import kept_stages
-from daskgrn.store.groups import INDEX, folder_of, read_index
+from daskgrn.store.claim import GROUP_INDEX
+from daskgrn.store.groups import folder_of, read_index
 from daskgrn.store.ledger import DERIVED, MANIFEST, Block, Ledger, block_name, receipt_key
 from daskgrn.store.objects import Objects
 from daskgrn.store.run import FINISHED, Run, is_run
@@ -48,7 +49,7 @@ class Status:
             lines.append(f"  {stage:<{width}}  {done:>5,}" + (f" of {total:,}" if total else ""))
         for group in self.groups.values():
             lines += [f"  {line}" for line in str(group).splitlines()]
-        own = [key for key in self.faults if not self.groups or key == INDEX]
+        own = [key for key in self.faults if not self.groups or key == GROUP_INDEX]
         lines += [f"  missing or bad: {key}" for key in own[:_SHOWN_FAULTS]]
         if len(own) > _SHOWN_FAULTS:
             lines.append(f"  and {len(own) - _SHOWN_FAULTS:,} more")
@@ -59,7 +60,7 @@ def status_of(objects: Objects, runner: Runner, *, verify: bool) -> Status:
     try:
         index = read_index(objects)
     except StoreError:
-        return Status(objects.name, faults=[INDEX])
+        return Status(objects.name, faults=[GROUP_INDEX])
     if index is None:
         return _run_status(objects.name, objects, runner, verify)
     groups, faults = {}, []

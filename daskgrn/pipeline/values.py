@@ -72,10 +72,12 @@ def choose_values(
 
     values = chosen(main, readings[main], surveyed(main), "not counts, so used as given")
     if dataset.annotated and _is_scaled(values.survey):
+        fix = "Use a file with counts"
+        if options.adjustments == ["none"] and len(names) > 1:
+            fix = "Leave out --adjust none, which recovers no counts, name another --layer"
         raise InputError(
             f"{_describe(main)} is scaled or regressed, which creates false edges, and no counts "
-            f"were found in {some(names)}. Use a file with counts, or --layer {main} to take it "
-            "as it is."
+            f"were found in {some(names)}. {fix}, or give --layer {main} to take it as it is."
         )
     return values
 

@@ -14,7 +14,7 @@ from daskgrn.io.dataset import Dataset
 from daskgrn.io.names import printable
 from daskgrn.io.read import read_dataset
 from daskgrn.options import Options
-from daskgrn.pipeline.cells import cell_labels, column, select_cells
+from daskgrn.pipeline.cells import NO_LABEL, cell_labels, column, select_cells
 from daskgrn.pipeline.job import Job, prepare
 from daskgrn.pipeline.planner import Plan, check_disk, limit_for_reading
 from daskgrn.pipeline.posterior import check_posterior_options, fit_posterior
@@ -64,7 +64,7 @@ class Input:
         labels = column(self.labels, str(options.group_by), "--group-by")[cells]
         for label, places in sorted(pd.Series(labels).groupby(labels).indices.items()):
             name = f"{printable(label)} ({len(places):,} cells)"
-            if not label:
+            if label in NO_LABEL:
                 skipped.append(f"Left out {len(places):,} cells with no {options.group_by}.")
             elif len(places) < FEWEST_GROUP_CELLS:
                 skipped.append(f"Skipped {name}: a network needs {FEWEST_GROUP_CELLS} cells.")

@@ -15,6 +15,7 @@ from daskgrn.store.objects import Objects, is_partial
 from daskgrn.store.run import FINISHED, FORMAT_VERSION, MATRICES, Run, is_run
 from daskgrn.version import __version__
 
+GROUP_INDEX = "groups.json"
 _PUBLISHED = ("gene_a", "gene_b", *MATRICES)
 
 
@@ -31,6 +32,11 @@ def check_destination(objects: Objects) -> None:
     names = objects.names()  # listed first: a run that starts meanwhile is still seen as one
     if is_run(objects):
         return
+    if GROUP_INDEX in names:
+        raise InputError(
+            f"{objects.name} holds a --group-by run, which only another replaces. Delete it, or "
+            "choose another path for -o."
+        )
     killed_at_once = names == ["parts"] and all(map(is_partial, objects.names("parts")))
     if (names and not killed_at_once) or objects.is_file():
         raise InputError(

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from daskgrn.errors import InputError, StoreError, SupersededError
-from daskgrn.store.claim import digest
+from daskgrn.store.claim import GROUP_INDEX, digest
 from daskgrn.store.objects import Objects, is_partial
 from daskgrn.store.run import Run, is_run
-
-INDEX = "groups.json"
 
 
 @dataclass(frozen=True)
@@ -32,15 +30,17 @@ def folder_of(label: str) -> str:
 
 
 def read_index(objects: Objects) -> GroupIndex | None:
-    if not objects.exists(INDEX):
+    if not objects.exists(GROUP_INDEX):
         return None
     try:
-        stored = json.loads(objects.read(INDEX).tobytes())
+        stored = json.loads(objects.read(GROUP_INDEX).tobytes())
         if stored["checksum"] == digest(stored["index"]):
             return GroupIndex(**stored["index"])
     except (ValueError, KeyError, TypeError):
         pass
-    raise StoreError(f"{objects.name} has a damaged {INDEX}. Run the same `daskgrn infer` again.")
+    raise StoreError(
+        f"{objects.name} has a damaged {GROUP_INDEX}. Run the same `daskgrn infer` again."
+    )
 
 
 def read_runs(objects: Objects, index: GroupIndex) -> dict[str, Run]:
@@ -65,13 +65,15 @@ def write_index(
     objects: Objects, index: GroupIndex, check: Callable[[], None] | None = None
 ) -> None:
     content = {"index": asdict(index), "checksum": digest(asdict(index))}
-    objects.write(INDEX, json.dumps(content, indent=1).encode(), check=check)
+    objects.write(GROUP_INDEX, json.dumps(content, indent=1).encode(), check=check)
 
 
 def earlier_index(objects: Objects) -> GroupIndex | None:
     """Refuse a place that holds anything but groups. A damaged index counts as none."""
     names = [name for name in objects.names() if not is_partial(name)]
-    foreign = INDEX not in names and not all(re.search(r"-[0-9a-f]{6}\.zarr$", n) for n in names)
+    foreign = GROUP_INDEX not in names and not all(
+        re.search(r"-[0-9a-f]{6}\.zarr$", n) for n in names
+    )
     if foreign or objects.is_file():
         raise InputError(
             f"{objects.name} exists and is not a --group-by run, so it is left alone, even with "

@@ -90,3 +90,12 @@ def test_a_processor_without_wide_vectors_agrees_and_only_its_first_run_compiles
         assert main(["edges", store, "--all", "-o", "edges.tsv"]) == 0
         tables.append(pd.read_table("edges.tsv", index_col=[0, 1]).sort_index().iloc[:, :4])
     pd.testing.assert_frame_equal(*tables, rtol=1e-5, atol=1e-4)
+
+
+def test_repeated_lists_add_up_and_other_repeats_are_refused(capfd):
+    assert main(["infer", "values.csv", "-o", "run.zarr", "-q"]) == 0
+    assert main(["edges", "run.zarr", "--all", "--around", "gene_5", "--around", "gene_9"]) == 0
+    assert len(capfd.readouterr().out.splitlines()) == 1 + 59 + 58
+    with pytest.raises(SystemExit, match="2"):
+        main(["infer", "values.csv", "-o", "other.zarr", "--cells", "a=1", "--cells", "b=2"])
+    assert "--cells can be given only once" in capfd.readouterr().err

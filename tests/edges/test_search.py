@@ -126,3 +126,10 @@ def test_the_sign_follows_the_association():
 def test_a_bad_query_is_refused(network, query, message):
     with pytest.raises(InputError, match=message):
         network.edges(**query)
+
+
+def test_a_threshold_leaves_out_what_aracne_removed(network):
+    everything = network.edges(score="aracne", all=True)
+    expected = everything[(everything.aracne > 0) & (everything.posterior >= 0.9)]
+    assert 0 < len(expected) < len(network.edges())
+    assert pairs(network.edges(score="aracne")) == pairs(expected)

@@ -1,3 +1,4 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +71,15 @@ def test_the_commands_give_one_table_for_all_groups(tmp_path, monkeypatch):
     assert main(infer.split()) == 0
     assert main(["edges", "run.zarr", "--top", "3", "-o", "edges.csv"]) == 0
     assert pd.read_csv("edges.csv")["group"].tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_a_mask_with_the_cells_names_goes_by_name():
+    mask = (LABELS["kind"] == "T, naive").iloc[::-1]
+    assert list(daskgrn.infer(VALUES, cells=mask).cell_names) == list(CELLS[:200])
+
+
+def test_labels_with_gaps_as_r_and_pandas_leave_them():
+    labels = pd.DataFrame({"kind": ["B", "NA"] * 200}, CELLS)
+    assert list(daskgrn.infer(VALUES, cell_metadata=labels, group_by="kind")) == ["B"]
+    days = pd.DataFrame({"day": [3, np.nan] * 200}, CELLS)
+    assert daskgrn.infer(anndata.AnnData(VALUES, obs=days), cells="day=3").cells == 200

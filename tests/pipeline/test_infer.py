@@ -156,3 +156,13 @@ def test_xarray_opens_the_store_without_daskgrn(tmp_path):
     upper = np.triu(np.ones((60, 60), bool), 1)
     for name in ("puc", "mi", "z"):
         np.testing.assert_array_equal(stored[name], np.where(upper, network.scores[name], np.nan))
+
+
+@pytest.mark.parametrize("informative", [0, 3])
+def test_whole_panels_of_one_bin_genes_score_zero(informative):
+    values = np.tile(np.linspace(0, 1, 50)[:, None], 32)
+    values[:25, :informative] *= 1e-3
+    network = daskgrn.infer(values, layer="X")
+    assert network.bin_counts[informative:].tolist() == [1] * (32 - informative)
+    assert not network.scores["mi"][informative:].any()
+    assert len(network.edges(top=5)) == 5
