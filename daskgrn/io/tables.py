@@ -125,6 +125,8 @@ def read_edge_list(
     if len(used) < 2:
         raise InputError(f"{table.name} has one column; an edge list needs two genes in each row")
     textual = [at for at in textual if at in used]
+    if ".sif" in table.name.lower() and len(used) == 3:  # Cytoscape's: gene, relation, gene
+        del used[1], textual[1:2]
     ends = edge_ends(header) or (textual if len(textual) > 1 else used)[:2]
     if any(at not in textual and (table.numbers(at) % 1).any() for at in ends):
         raise InputError(

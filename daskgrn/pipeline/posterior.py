@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 POSTERIOR = "parts/posterior"
 _THRESHOLDS = (DEFAULT_POSTERIOR, 0.95, 0.99)
 _SMALLER_FRACTIONS = (0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+_BEYOND_DOUBT = 10
 _LARGEST_ESTIMATE_WITH_PRIORS = 0.99  # no weight could move a pi0 of 1
 
 
@@ -188,14 +189,25 @@ def _fit(
         pi0=options.pi0,
         min_width=1 if options.statistic == "z" else None,
     )
+    automatic = options.statistic == "z" and options.null_fraction == PosteriorOptions.null_fraction
+
+    def checked(fraction: float) -> bayes.Fit:
+        fit, highest = fit_to(null_fraction=fraction), values[counts > 0][-1]
+        if automatic and highest > _BEYOND_DOUBT and fit.density_ratio(highest) > 0.1:
+            raise bayes.FitError(
+                f"so many of these pairs are dependent that the null takes in even z = "
+                f"{highest:.0f}; use more genes, or judge by q_value"
+            )
+        return fit
+
     try:
-        return fit_to(null_fraction=options.null_fraction), options.null_fraction
+        return checked(options.null_fraction), options.null_fraction
     except bayes.FitError:
         # With very many cells, far more than a tenth of the pairs show some dependence.
-        if options.statistic == "z" and options.null_fraction == PosteriorOptions.null_fraction:
+        if automatic:
             for fraction in _SMALLER_FRACTIONS:
                 with suppress(bayes.FitError):
-                    fit = fit_to(null_fraction=fraction)
+                    fit = checked(fraction)
                     if fit.estimated_pi0 < min(1, 1.5 * fraction):  # the peak is well inside
                         return fit, fraction
         raise

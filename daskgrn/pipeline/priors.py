@@ -8,7 +8,7 @@ import pandas as pd
 
 from daskgrn.bayes.priors import PairTable, pair_table, ranked_values
 from daskgrn.errors import InputError
-from daskgrn.io.names import NameIndex, some
+from daskgrn.io.names import NameIndex, printable, some
 from daskgrn.io.tables import read_edge_list
 from daskgrn.options import SCORES, Path
 
@@ -50,7 +50,12 @@ def read_source(table: Path | pd.DataFrame, label: str, weight: float, kind: str
             raise InputError(f"The prior {label} has no column of scores to rank its edges by.")
         return Source(label, "an edge list, +1 each", weight, names, a, b, np.ones(len(a)))
     values, pairs = edges["value"].to_numpy(), len(names) * (len(names) - 1) // 2
-    if (kind or _kind_of(values, heading, pairs)) == "signed":
+    kind = kind or _kind_of(values, heading, pairs)
+    if kind is None:
+        column = printable(edges.attrs["headings"][2])
+        what = f"an edge list, +1 each; to use its column {column}, add :signed or :ranked"
+        return Source(label, what, weight, names, a, b, np.ones(len(a)))
+    if kind == "signed":
         return Source(label, "signed values, as given", weight, names, a, b, values)
     scores = -values if _LOWER_IS_BETTER.fullmatch(heading) else values
     # `daskgrn edges` writes the best edges, so the last of those is no evidence against.
@@ -60,14 +65,21 @@ def read_source(table: Path | pd.DataFrame, label: str, weight: float, kind: str
     return Source(label, described, weight, names, a, b, values)
 
 
-def _kind_of(values: np.ndarray, heading: str, pairs: int) -> str:
+def _kind_of(values: np.ndarray, heading: str, pairs: int) -> str | None:
+    """None where the numbers only annotate known edges, as PubMed ids or STRING's scores do."""
     if np.isin(values, (-1, 0, 1)).all() or heading in ("value", "prior", "sign"):
         return "signed"
     if heading in ("importance", "edgeweight", *SCORES) or _LOWER_IS_BETTER.fullmatch(heading):
         return "ranked"
+    could_score = heading.isdigit() or heading in ("score", "weight")
+    large = values.max() > _LARGEST_VALUE
+    if values.min() >= 0 and large and (len(np.unique(values)) < 10 or len(values) < 20):
+        return None
+    if values.min() >= 0 and not could_score and 2 * len(values) < pairs:
+        return None if large or not (values % 1).any() else "signed"
     if len(np.unique(values)) < 10 or (values.min() < 0 and heading != "score"):
         return "signed"
-    return "ranked" if 2 * len(values) >= pairs or values.max() > _LARGEST_VALUE else "signed"
+    return "ranked" if 2 * len(values) >= pairs or large else "signed"
 
 
 def check_match(source: Source, genes: np.ndarray, index: NameIndex) -> np.ndarray:
