@@ -114,6 +114,8 @@ def test_priors_follow_equation_6_and_rank_the_edges(network):
         "TF,target\r\nGATA1,gata0\r\nGata0,Gata1\r\n\r\nGata3,Gata0\r\nSox2,Gata0\r\nGata2,Gata2\r\n",
         "Gata0 Gata1 1\nGata1 Gata0 0\nGata0 Gata3 +1\nGata0 Gata2 1\nGata2 Gata0 -1\n",
         "Gene1,Gene2,Type\nGata0,Gata1,+\nGata0,Gata3,-\n",
+        "TF,Target,PMID\nGata0,Gata1,16153702\nGata0,Gata3,18555785\n",
+        "Gata0 Gata1 999\nGata0 Gata3 400\n",
         "tf,target,mor\nGata0,Gata1,1\nGata0,Gata3,-1\n",
         "from,to,known\nGata0,Gata1,TRUE\nGata0,Gata2,FALSE\nGata0,Gata3,TRUE\n",
     ],
@@ -144,6 +146,28 @@ def test_a_run_as_a_prior_is_its_table_of_edges(network, context):
     assert (expected == 1).sum() == (expected == -1).sum() == 88
     for source in (other, "other.zarr", {"other.zarr": 1}):
         np.testing.assert_array_equal(weights_of(network.refit(prior=source)), expected)
+
+
+@pytest.mark.parametrize(("heading", "low"), [("combined_score", 700), ("n_references", 1)])
+def test_numbers_that_annotate_known_edges_are_ignored(network, heading, low):
+    known = PAIRS[::30].assign(**{heading: low + np.arange(59) % (low // 4 + 8)})
+    assert weights_of(network.refit(prior=known)).tolist() == ([1] + [0] * 29) * 59
+    assert f"to use its column {heading}" in network.summary()
+
+
+def test_a_cytoscape_network_is_an_edge_list(network):
+    network.refit(prior=write("prior.sif", "Gata0 pp Gata1\nGata3 pd Gata0\n"))
+    assert np.flatnonzero(weights_of(network)).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(("cells", "genes"), [(600, 30), (600, 50), (1200, 50), (1200, 60)])
+def test_a_null_that_takes_in_the_strongest_pair_is_never_reported(shared_data, cells, genes):
+    data = shared_data / "pbmc3k" / "hg19"
+    network = daskgrn.infer(data, cells=np.arange(2700) < cells, top_genes=genes)
+    best = network.edges(score="z", top=1).iloc[0]
+    assert best.z > 15
+    assert best.posterior >= 0.9 or "use more genes" in network.summary()
+    assert len(network.edges())
 
 
 def test_the_last_of_a_networks_best_edges_is_no_evidence_against(network):
