@@ -71,6 +71,7 @@ def test_a_client_gives_the_same_store_and_stays_open(data, client, tmp_path, as
     after = sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
     assert after - before >= len(receipts(tmp_path / "run")) - 2
     wait_until(lambda: not client.who_has())
+    assert not client.run_on_scheduler(lambda: "daskgrn" in sys.modules)
     client.close()
     assert len(network.edges(score="aracne", top=3)) == 3
 

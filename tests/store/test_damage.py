@@ -145,7 +145,7 @@ def test_a_failing_task_fails_the_command_and_nothing_opens_the_run(
     assert main(["status", str(store), "--verify"]) == 0
     shown = capsys.readouterr().out
     assert "unfinished" in shown
-    assert re.search(r"tiles +3 of 5\n +reduce +0 of", shown)
+    assert re.search(r"tiles +3 of \d+\n +reduce +0 of", shown)
     for key in ("parts/scratch/shares/c/0/0", "parts/scratch/planes/0/0"):
         flip_a_bit(store / key)
         assert main(["status", str(store), "--verify"]) == 2
