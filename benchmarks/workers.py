@@ -15,7 +15,7 @@ from tests.resuming import contents, infer, write_counts
 
 
 def main() -> None:
-    genes, cells = map(int, sys.argv[1:] or (12_000, 20_000))
+    genes, cells = map(int, sys.argv[1:] or (16_000, 30_000))
     with tempfile.TemporaryDirectory() as name:
         folder, seconds, cpu, checksums = Path(name), {}, {}, []
         assert infer(write_counts(folder / "small.h5ad", 300, 9000), folder / "warm.zarr")[0] == 0
