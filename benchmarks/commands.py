@@ -1,25 +1,18 @@
 """Every command on a whole pbmc3k run, against the `infer` that made the run.
 
-Each is a fresh process, so imports count. Times are the best of `--repeats`, which also leaves
-out compilation. The target is under 1.0 times infer's, in wall and in CPU time. Exports of
-every pair (`--all`, and the formats that default to it) have a target of their own.
+Each is a fresh process, so imports count. Exports of every pair (`--all`, and the formats that
+default to it) have a target of their own.
 
     python -m benchmarks.commands [--repeats N]
 """
 
 import argparse
-import resource
-import shlex
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-MOST_REPORT_BYTES = 10_000_000
+from benchmarks.measure import DATA, PBMC3K, command, python, show
 
 COMMANDS = (
     "report run.zarr -o report.html",
@@ -42,58 +35,39 @@ ANALYSES = (
 OPEN = "import daskgrn; network = daskgrn.open('run.zarr'); daskgrn.analysis."
 
 
-def timed(arguments: list[str], folder: Path, repeats: int) -> tuple[float, float]:
-    """The least wall and CPU seconds of `python ARGUMENTS`."""
-    walls, cpus = [], []
-    for _ in range(repeats):
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True)
-        walls.append(time.perf_counter() - start)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        cpus.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-        if done.returncode:
-            sys.exit(f"{shlex.join(arguments)} failed:\n{done.stderr.decode()}")
-    return min(walls), min(cpus)
-
-
-def command(line: str) -> list[str]:
-    return ["-m", "daskgrn", *line.split()]
-
-
 def prepare(folder: Path) -> None:
     """Every other cell, for a second run; and an arbitrary label for every gene."""
-    (folder / "hg19").symlink_to(DATA / "pbmc3k" / "hg19")
     (folder / "tfs.txt").symlink_to(DATA / "tfs" / "hs_hgnc_tfs.txt")
-    cells = (folder / "hg19" / "barcodes.tsv").read_text().split()
+    cells = (PBMC3K / "barcodes.tsv").read_text().split()
     (folder / "half.txt").write_text("\n".join(cells[::2]))
-    ids = pd.read_csv(folder / "hg19" / "genes.tsv", sep="\t", header=None)[0]
+    ids = pd.read_csv(PBMC3K / "genes.tsv", sep="\t", header=None)[0]
     labels = pd.DataFrame({"gene": ids, "label": "kind " + ids.str[-1]})
     labels.to_csv(folder / "labels.tsv", sep="\t", index=False)
-    timed(command("infer hg19 --cells half.txt -o half.zarr"), folder, 1)
+    # This also compiles the kernels, which would otherwise flatter every ratio.
+    command("infer", PBMC3K, "--cells", "half.txt", "-o", "half.zarr", cwd=folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=1)
     repeats = parser.parse_args().repeats
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         prepare(folder)
-        infer_wall, infer_cpu = timed(
-            command("infer hg19 -o run.zarr --overwrite"), folder, repeats
+        infer = command(
+            "infer", PBMC3K, "-o", "run.zarr", "--overwrite", cwd=folder, repeats=repeats
         )
-        print(f"infer: {infer_wall:.1f} s wall, {infer_cpu:.1f} core-s. Ratios to it, target < 1:")
-        print(" wall   CPU")
-        jobs = {line: command(line) for line in COMMANDS}
+        print(f"infer: {infer}")
+        jobs = {line: ["-m", "daskgrn", *line.split()] for line in COMMANDS}
         jobs |= {f"analysis.{call}": ["-c", OPEN + call] for call in ANALYSES}
         for label, arguments in jobs.items():
-            wall, cpu = timed(arguments, folder, repeats)
-            verdict = "met   " if wall < infer_wall and cpu < infer_cpu else "MISSED"
-            print(f"{wall / infer_wall:5.2f} {cpu / infer_cpu:5.2f}  {verdict} {label}", flush=True)
+            cost = python(*arguments, cwd=folder, repeats=repeats)
+            print(f"{label}: {cost}")
+            show("wall time / infer's", cost.wall / infer.wall, most=1)
+            show("CPU time / infer's", cost.cpu / infer.cpu, most=1)
+        print("sizes")
         for page in ("report.html", "labelled.html"):
-            size = (folder / page).stat().st_size
-            verdict = "met" if size < MOST_REPORT_BYTES else "MISSED"
-            print(f"{page}: {size / 1e6:.1f} MB, target < {MOST_REPORT_BYTES / 1e6:g}: {verdict}")
+            show(f"{page}, MB", (folder / page).stat().st_size / 1e6, most=10)
 
 
 if __name__ == "__main__":

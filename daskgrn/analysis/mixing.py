@@ -6,7 +6,7 @@ assortativity is r = (Σ e_ii − Σ a_i²) / (1 − Σ a_i²) (Newman, 2003).
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -117,11 +117,23 @@ def assortativity_curve(
     return pd.DataFrame(rows, columns=[score, *columns])
 
 
-def configuration_model(ends: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
-    """Random graphs made by cutting every edge in two and pairing the halves anew."""
-    rng = np.random.default_rng(seed)
-    for _ in range(count):
-        yield rng.permutation(ends.ravel()).reshape(-1, 2)
+def configuration_model(halves: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """[graph, label]: edges within each label, in random graphs made by cutting every edge in two
+    and pairing the halves anew. `halves` is the summed degree of each label's genes.
+
+    Only a half's label matters here, so the pairing is drawn label by label. That has the same
+    distribution as a shuffle of all halves, at a cost that does not grow with the edges.
+    """
+    draw = np.random.default_rng(seed).multivariate_hypergeometric
+    within = np.zeros((count, len(halves)), dtype=int)
+    for graph in within:
+        first = draw(halves, halves.sum() // 2)
+        second = halves - first
+        for label in np.flatnonzero(first):
+            partners = draw(second, first[label])
+            graph[label] = partners[label]
+            second -= partners
+    return within
 
 
 def _measure(edges: pd.DataFrame, labels: pd.Series, count: int, seed: int) -> Assortativity:
@@ -132,12 +144,7 @@ def _measure(edges: pd.DataFrame, labels: pd.Series, count: int, seed: int) -> A
     ends, size, total = group[graph.ends], len(names), len(graph.ends)
     directed = np.bincount(ends[:, 0] * size + ends[:, 1], minlength=size**2).reshape(size, size)
     within = np.diag(directed)
-    random_within = np.array(
-        [
-            np.bincount(rewired[rewired[:, 0] == rewired[:, 1], 0], minlength=size)
-            for rewired in configuration_model(ends, count, seed)
-        ]
-    )
+    random_within = configuration_model(np.bincount(ends.ravel(), minlength=size), count, seed)
     with np.errstate(invalid="ignore", divide="ignore"):  # one label or none: 0 / 0, undefined
         e = (directed + directed.T) / (2 * total)
         a = e.sum(axis=1)

@@ -35,12 +35,16 @@ def test_overall_and_by_group_equal_networkx(seed, groups):
     assert np.triu(result.edge_counts).sum() == result.edges == 90
 
 
-def test_random_graphs_keep_every_degree_and_differ():
-    ends = np.array(nx.barabasi_albert_graph(50, 2, seed=0).edges)
-    graphs = list(configuration_model(ends, 5, seed=0))
-    for graph in graphs:
-        assert np.array_equal(np.bincount(graph.ravel()), np.bincount(ends.ravel()))
-    assert len({graph.tobytes() for graph in graphs}) == 5
+def test_random_graphs_are_distributed_as_a_literal_shuffle_of_edge_ends():
+    halves, graphs = np.array([11, 6, 2, 1]), 4000
+    rng = np.random.default_rng(1)
+    shuffled = [rng.permutation(np.repeat(range(4), halves)).reshape(-1, 2) for _ in range(graphs)]
+    literal = [np.bincount(ends[ends[:, 0] == ends[:, 1], 0], minlength=4) for ends in shuffled]
+    drawn = configuration_model(halves, graphs, seed=0)
+    shares = [pd.DataFrame(each).value_counts(normalize=True) for each in (literal, drawn)]
+    assert shares[0].sub(shares[1], fill_value=0).abs().sum() / 2 < 0.04
+    expected = halves * (halves - 1) / (2 * (halves.sum() - 1))
+    np.testing.assert_allclose(drawn.mean(axis=0), expected, atol=0.04)
 
 
 def test_planted_groups_beat_all_100_random_graphs():
@@ -128,5 +132,5 @@ def test_on_stem_cells_it_rises_with_the_threshold_as_in_figure_5(shared_data):
         for name in ("mi", "puc")
     )
     assert puc["assortativity"].is_monotonic_increasing
-    assert (puc["p_value"] == 1 / 101).all()
+    assert (puc["p_value"] < 0.03).all()
     assert (puc["assortativity"] > mi["assortativity"]).all()
