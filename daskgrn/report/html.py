@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 
 from daskgrn.analysis import assortativity, hubs, match_labels
 from daskgrn.analysis.labels import Labels, MatchedLabels
+from daskgrn.errors import InputError
 from daskgrn.io.atomic import replacing
 from daskgrn.io.names import some
 from daskgrn.report.assortativity_plots import (
@@ -56,6 +57,8 @@ def write_report(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_report(network, f"{folder}/report.html")
     """
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"cannot write {path}: a report is a web page; name a .html file")
     matched = None if labels is None else match_labels(labels, network)
     chosen = shortlist(network, score)
     passing = chosen.edges[: chosen.passing]

@@ -25,3 +25,9 @@ def test_labels_that_match_nothing_are_refused_and_the_old_report_is_kept(
     assert main(["report", str(run_path), "-o", str(output), *labels]) == 2
     assert "no labelled name" in capsys.readouterr().err
     assert output.read_text() == "old"
+
+
+def test_a_name_that_promises_another_format_is_refused(run_path, tmp_path, capsys):
+    assert main(["report", str(run_path), "-o", str(tmp_path / "report.pdf")]) == 2
+    assert ".html" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
