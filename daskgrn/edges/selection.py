@@ -13,7 +13,6 @@ from daskgrn.io.ahead import map_ahead
 from daskgrn.options import DEFAULT_POSTERIOR, DEFAULT_TOP_PERCENT, Query
 from daskgrn.pipeline.matching import match_names
 
-_FIRST_FDR_LIST = 1 << 17
 _VALUES_AT_ONCE = 1 << 19
 
 
@@ -134,10 +133,12 @@ class Selection:
 
     def _fdr_threshold(self, search: Search, fdr: float) -> Threshold:
         """The last edge of the longest list, by posterior, with a mean local fdr up to `fdr`."""
-        score, limit = self._catalogue.score("posterior"), _FIRST_FDR_LIST
-        while True:
+        score = self._catalogue.score("posterior")
+        # The list's last local fdr is several times its mean. Higher ceilings let in most pairs.
+        for ceiling in (min(10 * fdr, 0.6), 0.9, 0.99, 1):
             last, total, count = Threshold(score, np.inf), 0.0, 0
-            ranking = Ranking(limit)
+            ranking = Ranking(None)
+            ranking.raise_floor(-ceiling)
             replace(search, score=score).scan(ranking, self._catalogue.runner.for_input(None))
             for pairs in ranking.batches():
                 sums = total - np.cumsum(pairs["rank"])
@@ -146,7 +147,5 @@ class Selection:
                     fields = (pairs[name][kept - 1] for name in ("rank", "statistic", "a", "b"))
                     last, total, count = Threshold(score, *fields), sums[kept - 1], count + kept
                 if kept < len(sums):
-                    break
-            if count < limit:
-                return last
-            limit *= 16
+                    return last
+        return last

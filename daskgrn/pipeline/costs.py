@@ -12,7 +12,7 @@ from daskgrn.store.grid import BLOCK_ENTRIES, READ_ENTRIES, Grid
 READING_BYTES = 48 * READ_ENTRIES
 """A block as it is read, as float64, and the temporaries of recovering its counts."""
 _SMALL_BYTES = 40 << 20  # squares, tables, and the allocator's slack
-_ENOUGH_BATCH_BYTES = 96 << 20
+_ENOUGH_BATCH_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from daskgrn.pipeline import bins, ingest, tiles
+from daskgrn.pipeline import bins, buffers, ingest, tiles
 from daskgrn.pipeline.job import Job
 from daskgrn.pipeline.planner import Plan
 from daskgrn.pipeline.progress import announce
@@ -55,4 +55,5 @@ def compute_scores(run: Run, job: Job, plan: Plan, runner: Runner) -> None:
     runner = runner.limited_to(plan.tasks("tiles"))
     reduce = partial(tiles.reduce_square, run)
     runner.run("Summing PUC", reduce, todo["reduce"], total=len(grid.squares))
+    buffers.release()
     runner.run("Fitting contexts", partial(tiles.fit_genes, run), todo["context"])

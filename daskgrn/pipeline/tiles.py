@@ -5,27 +5,33 @@ from functools import partial
 import numpy as np
 
 from daskgrn.bayes import grid as histogram_grid
+from daskgrn.pipeline import buffers
 from daskgrn.pipeline.bins import bin_counts, read_sources
 from daskgrn.scores.context import Context, clr_scale, merge_moments, no_moments
 from daskgrn.scores.moments import puc_square, row_sums
-from daskgrn.scores.tile import score_tile
+from daskgrn.scores.tile import Tile, score_tile
 from daskgrn.store.grid import as_slice
 from daskgrn.store.ledger import block_name
 from daskgrn.store.run import GENE_FITS, Run
 
 
 def score_strip(run: Run, batch_states: int, strip: int) -> None:
-    grid = run.grid
-    own_panel = grid.panel_of(strip)
-    tile = score_tile(
-        run.binned(strip),
-        grid.strip(strip).start,
-        grid.genes,
-        partial(read_sources, run, own_panel),
-        batch_states=batch_states,
-        estimator=run.settings["estimator"],
-        dirichlet_prior=run.settings["dirichlet_prior"] or 0.0,
-    )
+    with buffers.recycled() as empty:
+        tile = score_tile(
+            run.binned(strip),
+            run.grid.strip(strip).start,
+            run.grid.genes,
+            partial(read_sources, run, run.grid.panel_of(strip)),
+            batch_states=batch_states,
+            estimator=run.settings["estimator"],
+            dirichlet_prior=run.settings["dirichlet_prior"] or 0.0,
+            empty=empty,
+        )
+        _save_tile(run, strip, tile)
+
+
+def _save_tile(run: Run, strip: int, tile: Tile) -> None:
+    grid, own_panel = run.grid, run.grid.panel_of(strip)
     with run.ledger.block("tiles", strip) as writer:
         for panel in grid.panels:
             columns = as_slice(grid.panel(panel))
@@ -38,6 +44,7 @@ def score_strip(run: Run, batch_states: int, strip: int) -> None:
 
 
 def reduce_square(run: Run, square: tuple[int, int]) -> None:
+    buffers.release()  # every tile is done, and this may be a worker that outlives the run
     row, column = square
     shares = run.shares.square(row, column)
     back = shares if row == column else run.shares.square(column, row)

@@ -77,15 +77,14 @@ def _spreads(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 class Standardizer:
     """Fills z and the sign of association for a block of targets, and counts z on the grid."""
 
-    def __init__(self, targets: Binned, first_gene: int, genes: int) -> None:
+    def __init__(self, targets: Binned, first_gene: int, z: np.ndarray, sign: np.ndarray) -> None:
         self._targets, self._first_gene = targets, first_gene
         self._margins = margins_of(targets)
         self._sizes = targets.by_stratum[: targets.starts[1]].sum(axis=0)
         self._fractions = targets.by_stratum / self._sizes
         self._spreads = _spreads(targets.by_stratum, self._sizes)
         self._offset = -1
-        self.z = np.empty((len(targets.modes), genes), f32)
-        self.sign = np.empty(self.z.shape, np.int8)
+        self.z, self.sign = z, sign
         self.histogram = np.zeros((grid.CELLS, 2), np.uint32)
         """[grid cell, common]: pairs whose source is the later gene. A pair is common if it is
         expected to be off both genes' commonest bins in one cell or more."""
@@ -171,13 +170,18 @@ def _standardize(
         for step in range(first + 1, last + 1):
             # The commonest state comes last, since it is what the others leave.
             state = mode if step == last else step - (step <= mode)
-            if state != mode:
-                off_mode += row_totals[state]
+            row_expected = rest if state == mode else expected
+            off_mode += 0 if state == mode else row_totals[state]
+            if len(by_stratum) == 1:
+                fraction = fractions[state, 0]
+                for column in range(columns):
+                    row_expected[column] = fraction * totals[column]
+            elif state != mode:
                 _expect(fractions[state], by_stratum, sources, present, expected)
                 complete_row(expected, row_totals[state], levels, rest)
-            row_expected = rest if state == mode else expected
+            own_freedom = row_freedom[state]
             for column in range(columns):
-                shares[column] = row_freedom[state] * freedom[column]
+                shares[column] = own_freedom * freedom[column]
             if row_follows[state]:
                 _expect(row_spreads[state], spreads, np.int64(0), present, exact)
                 for at, column in enumerate(followers):

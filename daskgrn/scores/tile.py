@@ -13,7 +13,7 @@ from daskgrn.information.panel import Panel
 from daskgrn.information.unique import unique_shares
 from daskgrn.scores.standardize import Margins, Standardizer
 
-_CACHE_BYTES = 3 << 18
+_CACHE_BYTES = 3 << 19
 """How much one kernel hands to the next: it stays in cache, and still dwarfs a Python call."""
 
 
@@ -45,21 +45,22 @@ def score_tile(
     batch_states: int,
     estimator: str = "ml",
     dirichlet_prior: float = 1.0,
+    empty: Callable[..., np.ndarray] = np.empty,
 ) -> Tile:
     """Score `targets`, the genes from `first_gene` on. Batching never changes a result.
 
     `sources` is streamed once for each batch of targets with up to `batch_states` states.
+    `empty` allocates the large arrays.
     """
     estimate = partial(estimators.plain_specific_information, estimators.n_log_n(targets.cells))
     if estimator != "ml":
         correction = estimators.CORRECTIONS[estimator]
         estimate = partial(estimators.corrected_specific_information, correction, dirichlet_prior)
     starts, cells, everyone = targets.starts, targets.cells, range(len(targets.modes))
-    shares = np.empty((len(everyone), genes), np.float32)
-    mi = np.empty_like(shares)
-    standardizer = Standardizer(targets, first_gene, genes)
+    shares, mi, z = (empty((len(everyone), genes), np.float32) for _ in range(3))
+    standardizer = Standardizer(targets, first_gene, z, empty(z.shape, np.int8))
     batches = list(_split(starts, everyone, batch_states))
-    space = np.empty((max(starts[b.stop] - starts[b.start] for b in batches), genes))
+    space = empty((max(starts[b.stop] - starts[b.start] for b in batches), genes))
 
     def parts(batch: range, most: int) -> Iterator[tuple[range, np.ndarray, slice, np.ndarray]]:
         for part in _split(starts, batch, most):
