@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daskgrn.information.binned import SEGMENT, Binned, padding_row
-from daskgrn.information.simd import BITS, WORDS
+from daskgrn.information.simd import BITS, WORDS, widest_vectors
 from daskgrn.jit import helper, kernel
 
 
@@ -82,6 +82,7 @@ def _set_bits(
 @helper
 def sum_by_source(row: np.ndarray, levels: np.ndarray) -> None:
     """Add each source's columns into its first one."""
+    widest_vectors()
     for level in range(1, len(levels) - 1):
         others = row[levels[level] : levels[level + 1]]
         for source in range(len(others)):
@@ -91,6 +92,7 @@ def sum_by_source(row: np.ndarray, levels: np.ndarray) -> None:
 @helper
 def complete_row(row: np.ndarray, total: int, levels: np.ndarray, rest: np.ndarray) -> None:
     """Fill in the sources' commonest states, and take the row from that of the target's."""
+    widest_vectors()
     for source in range(levels[1]):
         row[source] = total
     for level in range(1, len(levels) - 1):

@@ -104,6 +104,17 @@ def add_bits(_: Any, a: Any, b: Any, c: Any) -> Any:
     return types.UniTuple(_ROW, 2)(a, b, c), build
 
 
+@intrinsic
+def widest_vectors(_: Any) -> Any:
+    """Let the calling function's loops use 512 bits. On Intel processors, LLVM stops at 256."""
+
+    def build(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
+        # llvmlite's own `add` knows no attribute with a value.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+
+    return types.void(), build
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

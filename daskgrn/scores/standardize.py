@@ -18,6 +18,7 @@ import numpy as np
 from daskgrn.bayes import grid
 from daskgrn.information.binned import Binned
 from daskgrn.information.panel import Panel, complete_row, sum_by_source
+from daskgrn.information.simd import widest_vectors
 from daskgrn.jit import helper, kernel
 from daskgrn.logarithm import log_ratio32
 from daskgrn.scores.null_tables import (
@@ -154,11 +155,13 @@ def _standardize(
     sign: np.ndarray,
     histogram: np.ndarray,
 ) -> None:
+    widest_vectors()
     columns, sources = len(totals), len(places)
     expected, rest, sums = np.empty(columns), np.empty(columns), np.empty((4, columns), f32)
     slots, found = np.empty(_STRETCH, np.uint32), np.empty(_STRETCH, np.uint64)
     present, common = np.empty(len(by_stratum), np.int64), np.empty(sources, np.uint32)
     exact, shares = np.empty(len(followers)), np.empty(columns, f32)
+    narrow = np.empty(_STRETCH, f32)
     g, mean, variance, trend = sums[0], sums[1], sums[2], sums[3]
     for target in range(len(modes)):
         first, last, mode = starts[target], starts[target + 1], modes[target]
@@ -179,18 +182,21 @@ def _standardize(
             elif state != mode:
                 _expect(fractions[state], by_stratum, sources, present, expected)
                 complete_row(expected, row_totals[state], levels, rest)
-            own_freedom = row_freedom[state]
-            for column in range(columns):
-                shares[column] = own_freedom * freedom[column]
+            scale, factors = row_freedom[state], freedom
             if row_follows[state]:
+                for column in range(columns):
+                    shares[column] = scale * freedom[column]
                 _expect(row_spreads[state], spreads, np.int64(0), present, exact)
                 for at, column in enumerate(followers):
                     shares[column] = exact[at] / max(row_expected[column], SMALLEST_EXPECTED)
+                scale, factors = f32(1), shares
             for start in range(0, columns, _STRETCH):
                 part = slice(start, min(start + _STRETCH, columns))
-                observed, rank = tables[state, part], row_ranks[state]
-                _add_deviance(observed, row_expected[part], rank, g[part], trend[part], slots)
-                _add_moments(moments, slots, shares[part], found, mean[part], variance[part])
+                _round_expected(row_expected[part], narrow, slots)
+                _add_deviance(tables[state, part], narrow, row_ranks[state], g[part], trend[part])
+                _add_moments(
+                    moments, slots, scale, factors[part], found, mean[part], variance[part]
+                )
         for column in range(columns):
             trend[column] *= ranks[column]
         for row in range(4):
@@ -216,6 +222,7 @@ def _expect(
 
     BLAS would be no faster, and its order of summation changes with the batch's shape.
     """
+    widest_vectors()
     count = 0
     for stratum in range(len(fractions)):
         present[count] = stratum
@@ -236,36 +243,44 @@ def _expect(
 
 
 @helper
+def _round_expected(expected: np.ndarray, narrow: np.ndarray, slots: np.ndarray) -> None:
+    # A loop that touches a float64 has half the lanes, so the long loop that follows has none.
+    widest_vectors()
+    for column in range(len(expected)):
+        narrow[column] = e = max(f32(expected[column]), SMALLEST_EXPECTED)
+        slots[column] = (f32(min(e, LARGEST_EXPECTED)).view(np.int32) >> DROPPED_BITS) - FIRST_SLOT
+
+
+@helper
 def _add_deviance(
-    observed: np.ndarray,
-    expected: np.ndarray,
-    rank: float,
-    g: np.ndarray,
-    trend: np.ndarray,
-    slots: np.ndarray,
+    observed: np.ndarray, expected: np.ndarray, rank: float, g: np.ndarray, trend: np.ndarray
 ) -> None:
+    widest_vectors()
     for column in range(len(observed)):
-        o, e = f32(observed[column]), max(f32(expected[column]), SMALLEST_EXPECTED)
+        o, e = f32(observed[column]), expected[column]
         g[column] += f32(2) * (o * log_ratio32(o if o > 0 else e, e) - (o - e))
         trend[column] += rank * (o - e)
-        slots[column] = (f32(min(e, LARGEST_EXPECTED)).view(np.int32) >> DROPPED_BITS) - FIRST_SLOT
 
 
 @helper
 def _add_moments(
     moments: np.ndarray,
     slots: np.ndarray,
-    shares: np.ndarray,
+    scale: float,
+    factors: np.ndarray,
     found: np.ndarray,
     mean: np.ndarray,
     variance: np.ndarray,
 ) -> None:
+    widest_vectors()
     # One lookup fetches both moments; it has a loop of its own so that the other vectorises.
     for column in range(len(mean)):
         found[column] = moments[slots[column]]
+    both = found.view(f32)
     for column in range(len(mean)):
-        mean[column] += shares[column] * np.uint32(found[column]).view(f32)
-        variance[column] += shares[column] * np.uint32(found[column] >> np.uint64(32)).view(f32)
+        share = scale * factors[column]
+        mean[column] += share * both[2 * column]
+        variance[column] += share * both[2 * column + 1]
 
 
 @helper
@@ -273,6 +288,7 @@ def _to_quantiles(
     g: np.ndarray, mean: np.ndarray, variance: np.ndarray, corrections: np.ndarray
 ) -> None:
     """Turn G into z. The two moments' arrays are reused for the place in the table."""
+    widest_vectors()
     low, width = f32(LOWEST_LOG), corrections.shape[1]
     for pair in range(len(g)):
         mu = max(mean[pair], f32(1e-15))
