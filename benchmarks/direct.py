@@ -1,27 +1,19 @@
 """What the direct score adds to `infer` on pbmc3k, in CPU time: python -m benchmarks.direct"""
 
-import time
+import tempfile
+from pathlib import Path
 
-import anndata
-
-import daskgrn
-from benchmarks.known_networks import DATA
-
-
-def core_seconds(data: anndata.AnnData) -> tuple[float, float]:
-    start = time.process_time()
-    network = daskgrn.infer(data, threads=1, progress=False)
-    network.edges(top=1000)
-    middle = time.process_time()
-    network.edges(score="direct", top=1000)
-    return middle - start, time.process_time() - middle
+from benchmarks.measure import PBMC3K, command, show
 
 
 def main() -> None:
-    data = anndata.read_h5ad(DATA / "pbmc3k" / "pbmc3k_counts.h5ad")
-    core_seconds(data[:, :1000].copy())  # compiles
-    infer, direct = core_seconds(data)
-    print(f"infer {infer:.1f} core-s, direct {direct:.1f}: {direct / infer:.2f} (target <= 1)")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, options in (("compiles.zarr", ("--top-genes", 1000)), ("run.zarr", ())):
+            store = Path(folder, name)
+            infer = command("infer", PBMC3K, "-o", store, *options)
+            direct = command("edges", store, "--score", "direct", "--top", 1000)
+    print(f"infer {infer}; edges --score direct {direct}")
+    show("direct / infer, CPU", direct.cpu / infer.cpu, most=1)
 
 
 if __name__ == "__main__":

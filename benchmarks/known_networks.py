@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+from benchmarks.measure import DATA
+
 # The direct score was designed on these; every other set is held out.
 TUNING = ("50_ecoli1", "50_yeast1", "100_ecoli2", "hHep")
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import pandas as pd
 
 import daskgrn
+from benchmarks.measure import DATA, PBMC3K
 from daskgrn.cli.main import main as daskgrn_command
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 REQUIREMENTS = [
     *("pyscenic==0.12.1", "numpy==1.23.5", "pandas==1.5.3", "pyarrow<18", "setuptools<80"),
     *("dask==2023.5.0", "distributed==2023.5.0"),
@@ -47,7 +47,7 @@ def set_up(python: str, environment: Path) -> Path:
 def check(python: Path, folder: Path) -> None:
     run, tfs = folder / "run.zarr", DATA / "tfs" / "hs_hgnc_tfs.txt"
     adjacencies, expression = folder / "adjacencies.csv", folder / "expression.csv"
-    network = daskgrn.infer(DATA / "pbmc3k" / "hg19", run, top_genes=1000, min_cells=100)
+    network = daskgrn.infer(PBMC3K, run, top_genes=1000, min_cells=100)
     values = {gene: network.values(gene) for gene in network.genes}
     pd.DataFrame(values, index=network.cell_names).to_csv(expression)
     export = ["edges", run, "--format", "pyscenic", "--regulators", tfs, "-o", adjacencies]
