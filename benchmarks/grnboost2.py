@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from arboreto.core import SGBM_KWARGS, infer_partial_network
 
-from benchmarks.known_networks import DATA
+from benchmarks.measure import DATA
 
 CACHE = Path(gettempdir()) / "daskgrn-grnboost2"
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 import daskgrn
-from benchmarks.known_networks import DATA, beeline, simulated
+from benchmarks.known_networks import beeline, simulated
+from benchmarks.measure import DATA
 
 TOP, TARGET = 1000, 0.98
 SCORES = ("pidc", "direct")

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import daskgrn
-from benchmarks.known_networks import DATA, KnownNetwork, simulated
+from benchmarks.known_networks import KnownNetwork, simulated
+from benchmarks.measure import DATA
 from benchmarks.pidc_paper.output import show
 from daskgrn import simulate
 from daskgrn.information import ESTIMATORS

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 import daskgrn
-from benchmarks.known_networks import DATA
+from benchmarks.measure import DATA
 from benchmarks.pidc_paper.output import show
 
 PLURIPOTENCY = ["Pou5f1", "Nanog", "Esrrb", "Klf2", "Klf4"]

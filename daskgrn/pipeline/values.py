@@ -114,7 +114,8 @@ def _is_scaled(found: Survey) -> bool:
 
 
 def _genes_of(main: Layer, used: Layer) -> np.ndarray:
-    found = NameIndex(used.genes, used.gene_ids).find(main.genes) if used is not main else []
-    if not len(found) or np.min(found) < 0:
-        return np.ones(len(used.genes), bool)
-    return np.isin(np.arange(len(used.genes)), found)
+    if used is not main:
+        found = NameIndex(used.genes, used.gene_ids).find(main.genes)
+        if len(found) and np.min(found) >= 0:
+            return np.isin(np.arange(len(used.genes)), found)
+    return np.ones(len(used.genes), bool)
