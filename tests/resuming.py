@@ -1,6 +1,7 @@
 """Running `daskgrn infer` as a user would, and comparing what it stored."""
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -54,6 +55,8 @@ def redone(before, after):
 @contextmanager
 def inferring(data, store, *flags, env=()):
     """The command, in a process group of its own as a shell would start it."""
+    # Tests that run in the background ignore Ctrl-C, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = [sys.executable, "-m", "daskgrn", "infer", data, "-o", store, "-q", *flags]
     with subprocess.Popen(
         list(map(str, command)),
