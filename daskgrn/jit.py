@@ -21,3 +21,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that kernels call; it is cached as a part of them."""
     return numba.njit(no_cfunc_wrapper=True, **_SETTINGS)(function)
+
+
+def scalar_helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that only reads and writes single elements, and so need not count references.
+
+    numba otherwise does that with atomic instructions on each call, which outweigh a short body.
+    """
+    return numba.njit(no_cfunc_wrapper=True, _nrt=False, **_SETTINGS)(function)

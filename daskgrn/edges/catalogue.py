@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from daskgrn.bayes.qvalues import q_values
+from daskgrn.bayes.qvalues import QValues
 from daskgrn.edges.scores import Clr, Pidc, PosteriorScore, Score
 from daskgrn.errors import InputError
 from daskgrn.options import SCORES
@@ -78,11 +78,11 @@ class Catalogue:
         missing = np.full(len(a), np.nan, np.float32)
         columns["posterior"] = view("posterior") if posterior.fit else missing
         columns |= {name: values for name, values in known.items() if name not in columns}
-        columns["q_value"] = q_values(pairs["z"], *self._z_histogram)
+        columns["q_value"] = self._q_values(pairs["z"])
         columns["sign"] = pairs["sign"]
         return columns | posterior.extra_columns(a, b, pairs[posterior.statistic])
 
     @cached_property
-    def _z_histogram(self) -> tuple[np.ndarray, np.ndarray]:
+    def _q_values(self) -> QValues:
         fits = self.run.gene_fits()
-        return fits["z_values"], fits["z_counts"]
+        return QValues(fits["z_values"], fits["z_counts"])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from daskgrn.io.lines import FLOAT32, TEXT
-from daskgrn.jit import helper, kernel
+from daskgrn.jit import kernel, scalar_helper
 
 _LOWEST_POWER = -330
 _POWERS = np.array([float(f"1e{power}") for power in range(_LOWEST_POWER, 310)])
@@ -43,7 +43,7 @@ def fill(
     return at
 
 
-@helper
+@scalar_helper
 def _decimal(value: float, binary_exponent: int, count: int) -> tuple[int, int]:
     """A positive number's first `count` digits as an integer, and the first one's power of ten."""
     exponent = (binary_exponent * 78913) >> 18  # floor(binary_exponent * log10(2))
@@ -68,7 +68,7 @@ def _decimal(value: float, binary_exponent: int, count: int) -> tuple[int, int]:
     return digits, exponent
 
 
-@helper
+@scalar_helper
 def _put_number(out: np.ndarray, at: int, value: float, binary_exponent: int, count: int) -> int:
     """Write a number as %g does, to an odd count of digits, and return where it ends.
 
