@@ -16,32 +16,37 @@ from numba.extending import intrinsic, models, overload, register_model
 
 WORDS = 8
 BITS = 64 * WORDS
+FLOATS = 16
 _ODD, _MAJORITY = 0b10010110, 0b11101000
 
 
 class _Vector(types.Type):
-    def __init__(self, lanes: int, width: int) -> None:
-        self.lanes, self.width = lanes, width
-        super().__init__(f"Vector({lanes} x {width})")
-
-
-def _llvm(vector: _Vector) -> ir.VectorType:
-    return ir.VectorType(ir.IntType(vector.width), vector.lanes)
+    def __init__(self, lanes: int, element: ir.Type) -> None:
+        self.llvm = ir.VectorType(element, lanes)
+        super().__init__(f"Vector({lanes} x {element})")
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, _llvm(vector))
+        super().__init__(manager, vector, vector.llvm)
 
 
-_ROW = _Vector(WORDS, 64)
-_COUNTERS = _Vector(64, 32)
+_ROW = _Vector(WORDS, ir.IntType(64))
+_COUNTERS = _Vector(64, ir.IntType(32))
+_FLOATS = _Vector(FLOATS, ir.FloatType())
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: _Vector) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _llvm(vector).as_pointer())
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.llvm.as_pointer())
+
+
+def _in_every_lane(builder: Any, value: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, lanes), None)
+    first = builder.insert_element(empty, value, ir.IntType(32)(0))
+    zeros = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
+    return builder.shuffle_vector(first, empty, zeros)
 
 
 @intrinsic
@@ -67,7 +72,7 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
 @intrinsic
 def zero_counters(_: Any) -> Any:
     """64 counters of 32 bits."""
-    return _COUNTERS(), lambda *_: ir.Constant(_llvm(_COUNTERS), None)
+    return _COUNTERS(), lambda *_: ir.Constant(_COUNTERS.llvm, None)
 
 
 @intrinsic
@@ -75,13 +80,29 @@ def add_where(_: Any, counters: Any, word: Any, amount: Any) -> Any:
     """Add `amount` to each counter whose bit of `word` is set."""
 
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        zeros = ir.Constant(_llvm(_COUNTERS), None)
-        first = builder.insert_element(zeros, args[2], ir.IntType(32)(0))
-        added = builder.add(args[0], builder.shuffle_vector(first, zeros, zeros))
+        added = builder.add(args[0], _in_every_lane(builder, args[2], 64))
         bits = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
         return builder.select(bits, added, args[0])
 
     return _COUNTERS(_COUNTERS, types.uint64, types.int32), build
+
+
+@intrinsic
+def zero_floats(_: Any) -> Any:
+    """16 sums in float32."""
+    return _FLOATS(), lambda *_: ir.Constant(_FLOATS.llvm, None)
+
+
+@intrinsic
+def add_scaled(_: Any, array: Any, start: Any, factor: Any, sums: Any) -> Any:
+    """`sums`, plus `factor` times the 16 elements from `start` of a flat float32 array."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row = builder.load(_address(context, builder, signature, args, _FLOATS), align=4)
+        scaled = builder.fmul(row, _in_every_lane(builder, args[2], FLOATS), flags=["contract"])
+        return builder.fadd(args[3], scaled, flags=["contract"])
+
+    return _FLOATS(array, types.intp, types.float32, _FLOATS), build
 
 
 @intrinsic

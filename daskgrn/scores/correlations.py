@@ -1,10 +1,15 @@
 """Correlations within strata between chosen genes' terms, summed over blocks of cells."""
 
+from typing import Any
+
 import numpy as np
 
-from daskgrn.jit import helper, kernel
+from daskgrn.information.simd import FLOATS, add_scaled, store, zero_floats
+from daskgrn.jit import helper, kernel, scalar_helper
 from daskgrn.scores.terms import Terms
 
+LEFT_GENES = FLOATS // 2
+"""The most in a row of `left`: their terms in one cell fill one vector."""
 _RUN = 512  # entries added in float32 before the sum moves to float64
 
 
@@ -19,10 +24,11 @@ class Correlations:
         self.r = np.zeros((*right.shape, 2, left.shape[1], 2))
 
     def add(self, terms: Terms) -> None:
-        width = 2 * self._left.shape[1]
-        dense = np.empty((len(terms.strata), width), np.float32)
-        offsets = np.empty((terms.strata.max() + 1, width), np.float32)
-        sums = self.r.reshape(*self._right.shape, 2, width)
+        space = np.empty((len(terms.strata) + 1) * FLOATS, np.float32)
+        start = -space.ctypes.data // 4 % FLOATS  # so that each cell has one cache line
+        dense = space[start : start - FLOATS].reshape(-1, FLOATS)
+        offsets = np.empty((terms.strata.max() + 1, FLOATS), np.float32)
+        sums = self.r.reshape(*self._right.shape, 2, -1)
         _correlate(terms, self._left, self._right, dense, offsets, sums)
 
 
@@ -36,17 +42,18 @@ def _correlate(
     out: np.ndarray,
 ) -> None:
     # Centring one side within strata centres the product, so the other side stays sparse.
-    partial = np.empty(out.shape[2:], np.float32)
+    cells, values, partial = terms.cells, terms.values, np.empty((2, 2, FLOATS), np.float32)
     for row in range(len(out)):
         _fill_centred(terms, left[row], offsets, dense)
-        for slot, gene in enumerate(right[row]):
-            stop, sums = terms.starts[gene + 1], out[row, slot]
+        for slot in range(right.shape[1]):
+            gene = right[row, slot]
+            stop = terms.starts[gene + 1]
             for start in range(terms.starts[gene], stop, _RUN):
-                run = slice(start, min(start + _RUN, stop))
-                _multiply(terms.cells[run], terms.values[run], dense, partial)
+                _multiply(cells, values, start, min(start + _RUN, stop), dense, partial)
                 for term in range(2):
-                    for column in range(dense.shape[1]):
-                        sums[term, column] += partial[term, column]
+                    for column in range(out.shape[3]):
+                        found = partial[0, term, column] + partial[1, term, column]
+                        out[row, slot, term, column] += found
 
 
 @helper
@@ -58,33 +65,38 @@ def _fill_centred(terms: Terms, genes: np.ndarray, offsets: np.ndarray, dense: n
             place = terms.mean_places[entry]
             offsets[place // 2, 2 * slot + place % 2] = -terms.means[entry]
     for cell, stratum in enumerate(terms.strata):
-        row, offset = dense[cell], offsets[stratum]
-        for column in range(len(row)):
-            row[column] = offset[column]
+        for column in range(FLOATS):
+            dense[cell, column] = offsets[np.uint64(stratum), column]
     for slot, gene in enumerate(genes):
         for entry in range(terms.starts[gene], terms.starts[gene + 1]):
             for term in range(2):
                 dense[terms.cells[entry], 2 * slot + term] += terms.values[entry, term]
 
 
-@helper
-def _multiply(cells: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
-    """out = values.T @ dense[cells], four entries at a time to spare loads and stores of out."""
-    first, second = out[0], out[1]
-    for column in range(len(first)):
-        first[column] = second[column] = 0
-    whole = len(cells) - len(cells) % 4
-    for at in range(0, whole, 4):
-        w, x = dense[cells[at]], dense[cells[at + 1]]
-        y, z = dense[cells[at + 2]], dense[cells[at + 3]]
-        w0, x0, y0, z0 = values[at, 0], values[at + 1, 0], values[at + 2, 0], values[at + 3, 0]
-        w1, x1, y1, z1 = values[at, 1], values[at + 1, 1], values[at + 2, 1], values[at + 3, 1]
-        for column in range(len(first)):
-            a, b, c, d = w[column], x[column], y[column], z[column]
-            first[column] += w0 * a + x0 * b + y0 * c + z0 * d
-            second[column] += w1 * a + x1 * b + y1 * c + z1 * d
-    for at in range(whole, len(cells)):
-        w, w0, w1 = dense[cells[at]], values[at, 0], values[at, 1]
-        for column in range(len(first)):
-            first[column] += w0 * w[column]
-            second[column] += w1 * w[column]
+@scalar_helper
+def _multiply(
+    cells: np.ndarray, values: np.ndarray, start: int, stop: int, dense: np.ndarray, out: np.ndarray
+) -> None:
+    """out[0] + out[1] = values[start:stop].T @ dense[cells[start:stop]].
+
+    Alternate entries have sums of their own, so that no addition waits for the one before.
+    """
+    a = b = c = d = zero_floats()
+    for at in range(start, stop - 1, 2):
+        a, b = _add_entry(cells, values, np.uint64(at), dense, a, b)
+        c, d = _add_entry(cells, values, np.uint64(at + 1), dense, c, d)
+    if (stop - start) % 2:
+        a, b = _add_entry(cells, values, np.uint64(stop - 1), dense, a, b)
+    for place, sums in enumerate((a, b, c, d)):
+        store(out, place * FLOATS, sums)
+
+
+@scalar_helper
+def _add_entry(
+    cells: np.ndarray, values: np.ndarray, at: int, dense: np.ndarray, first: Any, second: Any
+) -> tuple[Any, Any]:
+    row = np.int64(cells[at]) * FLOATS
+    return (
+        add_scaled(dense, row, values[at, 0], first),
+        add_scaled(dense, row, values[at, 1], second),
+    )

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daskgrn.jit import helper, kernel
-from daskgrn.scores.correlations import Correlations
+from daskgrn.scores.correlations import LEFT_GENES, Correlations
 from daskgrn.scores.terms import Terms
 
 PARTNERS = 100
@@ -26,7 +26,6 @@ BACKGROUND = 2048
 UNEXPLAINED_WEIGHT = 10.0
 
 _LEAST_VARIANCE = 1e-4  # a term that a mediator explains this well has only rounding left
-_DENSE_GENES = 32  # background genes that are dense at a time
 
 
 class Evidence(NamedTuple):
@@ -61,10 +60,8 @@ def weigh_partners(
 ) -> Evidence:
     """Test each target's partners, in one pass over blocks of cells."""
     close = Correlations(np.column_stack([targets, partners[:, :MEDIATORS]]), partners)
-    groups = -(-len(background) // _DENSE_GENES)
-    usual = Correlations(
-        np.resize(background, (groups, _DENSE_GENES)), np.tile(targets, (groups, 1))
-    )
+    groups = -(-len(background) // LEFT_GENES)
+    usual = Correlations(np.resize(background, (groups, LEFT_GENES)), np.tile(targets, (groups, 1)))
     cells = 0
     for terms in blocks:
         close.add(terms)
@@ -138,7 +135,7 @@ def _context(
         count = total = squares = 0.0
         for place, gene in enumerate(background):
             if gene != target:
-                square = _square(r[place // _DENSE_GENES, row], place % _DENSE_GENES)
+                square = _square(r[place // LEFT_GENES, row], place % LEFT_GENES)
                 count, total, squares = count + 1, total + np.sqrt(square), squares + square
         mean[row] = total / count
         spread[row] = np.sqrt(max(squares / count - mean[row] ** 2, 0.0))
