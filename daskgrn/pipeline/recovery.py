@@ -12,7 +12,7 @@ import numpy as np
 
 from daskgrn.pipeline.reading import Reading
 from daskgrn.pipeline.runner import Runner
-from daskgrn.pipeline.survey import Survey
+from daskgrn.pipeline.survey import Survey, survey
 
 _LOG_BASES = (np.e, 2.0, 10.0, None)
 _LARGEST_SMALLEST_COUNT = 16
@@ -34,9 +34,16 @@ class ToCounts:
         counts = self.unrounded(values, cells)
         return np.rint(counts, out=counts)
 
+    def where_whole(self, values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """Only what is nearly whole is rounded, so that a survey shows whether all of it was."""
+        counts = self.unrounded(values, cells)
+        return np.rint(counts, out=counts, where=_is_whole(counts))
 
-def recover_counts(reading: Reading, found: Survey, runner: Runner) -> ToCounts | None:
-    """`found` is the survey of `reading`."""
+
+def recover_counts(
+    reading: Reading, found: Survey, runner: Runner
+) -> tuple[ToCounts, Survey] | None:
+    """The transform, and the survey of the counts. `found` is the survey of `reading`."""
     if found.negative or found.bad or np.median(found.genes_per_cell) < _FEWEST_GENES_PER_CELL:
         return None
     smallest = np.where(found.genes_per_cell > 0, found.smallest, found.highest.max())
@@ -46,10 +53,20 @@ def recover_counts(reading: Reading, found: Survey, runner: Runner) -> ToCounts 
         if found.highest.max() > 40 if base else np.mean(smallest == np.median(smallest)) > 0.5:
             continue
         guess = ToCounts(base, _undo_log(smallest, base))
-        if not _possible_multiples(reading, guess, trial)[1].all():
+        doubtful, possible = _possible_multiples(reading, guess, trial)
+        if not possible.all():
             continue
-        if (multiples := _multiples(reading, guess, runner)) is not None:
-            return ToCounts(base, guess.units / multiples)
+        counts = None
+        if not len(doubtful):  # as a rule every cell has a count of 1, and one pass shows it
+            counts = survey(reading.then(guess.where_whole), runner, "Reading counts")
+        if counts is None or not counts.counts:
+            if (multiples := _multiples(reading, guess, runner)) is None:
+                continue
+            guess = ToCounts(base, guess.units / multiples)
+            counts = survey(reading.then(guess), runner, "Reading counts")
+        # Values that are all alike within each cell are multiples of anything, and prove nothing.
+        if counts.highest.max() > 1:
+            return guess, counts
     return None
 
 
@@ -61,23 +78,18 @@ def _undo_log(values: np.ndarray, base: float | None) -> np.ndarray:
 def _multiples(reading: Reading, guess: ToCounts, runner: Runner) -> np.ndarray | None:
     """The count that each cell's smallest value stands for."""
     possible = np.full(reading.shape[0], -1)
-    several = []
 
-    def narrow(_: range, result: tuple[np.ndarray, np.ndarray, bool]) -> None:
+    def narrow(_: range, result: tuple[np.ndarray, np.ndarray]) -> None:
         possible[result[0]] &= result[1]
-        several.append(result[2])
 
     task = partial(_possible_multiples, reading, guess)
     runner.for_input(reading.matrix.path).run("Finding counts", task, reading.blocks, narrow)
-    # Values that are all alike within each cell are multiples of anything, and prove nothing.
-    if not (possible.all() and any(several)):
-        return None
-    return np.log2(possible & -possible) + 1
+    return np.log2(possible & -possible) + 1 if possible.all() else None
 
 
 def _possible_multiples(
     reading: Reading, guess: ToCounts, lines: range
-) -> tuple[np.ndarray, np.ndarray, bool]:
+) -> tuple[np.ndarray, np.ndarray]:
     """The cells whose smallest value cannot be a count of 1, and a bit for each that it can be."""
     block = reading.read(lines)
     cells = reading.entry_cells(block, lines)
@@ -88,7 +100,7 @@ def _possible_multiples(
     for multiple in range(2, _LARGEST_SMALLEST_COUNT + 1) if len(doubtful) else ():
         fits = ~np.isin(doubtful, cells[off][~_is_whole(ratios[off] * multiple, multiple)])
         possible[fits] |= 1 << (multiple - 1)
-    return doubtful, possible, bool(ratios.max(initial=0) > 1.25)
+    return doubtful, possible
 
 
 def _is_whole(counts: np.ndarray, multiple: int = 1) -> np.ndarray:

@@ -62,11 +62,11 @@ def choose_values(
             if (name == main or _starts_with_counts(readings[name])) and surveyed(name).counts:
                 return chosen(name, readings[name], surveyed(name), "counts")
         for name in group if options.adjustments != ["none"] else ():
-            if to_counts := recover_counts(readings[name], surveyed(name), runner):
+            if recovered := recover_counts(readings[name], surveyed(name), runner):
+                to_counts, found = recovered
                 reading = readings[name].then(to_counts)
                 source = "log-normalised" if to_counts.log_base else "normalised"
                 what = f"counts, recovered exactly from {source} values"
-                found = survey(reading, runner, "Reading counts")
                 if to_counts.log_base in (None, np.e) or _are_molecules(found):
                     return chosen(name, reading, found, what)
 

@@ -43,11 +43,18 @@ def test_counts_are_recovered_from_normalised_values(values):
     assert "recovered exactly" in network.summary()
 
 
-def test_counts_are_recovered_for_a_cell_that_has_no_count_of_one():
+@pytest.mark.parametrize("cell", [0, 299])
+def test_counts_are_recovered_for_a_cell_that_has_no_count_of_one(cell):
     counts = COUNTS.copy()
-    counts[7] = np.resize([0, 3, 4, 7], 40)
+    counts[cell] = np.resize([0, 3, 4, 7], 40)
     values = np.log1p(counts / counts.sum(axis=1, keepdims=True) * 1e4)
     np.testing.assert_array_equal(used(daskgrn.infer(values)), counts)
+
+
+def test_one_late_value_that_is_no_count_leaves_all_as_given():
+    values = LOGGED.copy()
+    values[-1, values[-1].argmax()] = np.log1p(NORMALISED[-1].max() / COUNTS[-1].max() * np.pi)
+    np.testing.assert_array_equal(used(daskgrn.infer(values)), values)
 
 
 def test_logarithms_of_other_values_and_log2_of_read_counts_are_used_as_given():
