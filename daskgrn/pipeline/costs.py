@@ -19,16 +19,16 @@ _ENOUGH_BATCH_BYTES = 128 << 20
 class Rates:
     """Core-nanoseconds, on the processor that docs/performance.md describes."""
 
-    entry: float = 45
+    entry: float = 90
     """Reading, storing and discretising one non-zero value."""
-    pair: float = 14
+    pair: float = 22
     """Storing and reducing one ordered pair."""
-    state_pair: float = 5.5
+    state_pair: float = 10
     """Sorting one target state's information from one source."""
-    table_cell: float = 1.1
-    stratum_cell: float = 0.03
+    table_cell: float = 2.3
+    stratum_cell: float = 0.06
     """One stratum's share in an expected count."""
-    row: float = 0.9
+    row: float = 1.6
     """Adding one cell's 512 bits."""
     byte: float = 0.25
     """Reading one byte of bit planes."""
