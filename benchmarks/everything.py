@@ -3,7 +3,8 @@
     python -m benchmarks.everything [--output FILE.csv] [GENESxCELLS ...]
 
 It prints each time, then each step's growth beside that of its job. Log-normalised input gives
-the run of its counts, so only `infer` is timed on it. The default sizes take about 20 minutes.
+the run of its counts, so only `infer` is timed on it. Dense input stops at 200 million values.
+The default sizes take about 25 minutes.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from benchmarks.inputs import write_dense, write_droplets
 from benchmarks.measure import Cost, call, command
 from daskgrn import analysis, bayes, discretize, information, report, simulate
 
-SIZES = ["100x500", "100x100000", "2000x500", "2000x5000", "2000x100000", "20000x500", "20000x5000"]
+SIZES = "100x500 100x100000 2000x500 2000x5000 2000x100000 20000x500 20000x100000"
 WRITERS: dict[str, Callable[[Path, int, int], Any]] = {
     "counts": write_droplets,
     "log-normalised": partial(write_droplets, log_normalised=True),
@@ -50,7 +51,7 @@ UP_TO_2000_GENES = (
     "edges run.zarr --all -o out.tsv",
     "edges run.zarr --score mrnet --top 1000 -o out.tsv",
 )
-MOST_SIMULATED = 1_000_000
+MOST_SIMULATED, MOST_DENSE = 1_000_000, 200_000_000
 
 
 def functions(folder: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
@@ -112,6 +113,8 @@ def resident(field: str) -> int:
 
 def costs(folder: Path, kind: str, genes: int, cells: int) -> Iterator[tuple[str, Cost]]:
     """A command's memory is its process's peak; a function's is what it adds."""
+    if kind == "dense" and genes * cells > MOST_DENSE:
+        return
     WRITERS[kind](folder / "data.h5ad", genes, cells)
     ends = np.random.default_rng(0).integers(0, genes, (3 * genes, 2))
     truth = pd.DataFrame(np.char.add("gene_", ends.astype(str)), columns=["Gene1", "Gene2"])
@@ -147,7 +150,7 @@ def steepest(table: pd.DataFrame) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", default=SIZES)
+    parser.add_argument("sizes", nargs="*", default=SIZES.split())
     parser.add_argument("--output", type=Path)
     args, rows = parser.parse_args(), []
     plt.switch_backend("agg")

@@ -1,4 +1,4 @@
-"""The main job against the baseline: pbmc3k, dense data, and a small file. About five minutes."""
+"""The main job against the baseline: pbmc3k, dense data, and a small file. About seven minutes."""
 
 import shutil
 import tempfile

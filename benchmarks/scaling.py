@@ -1,6 +1,6 @@
 """How the whole command grows, how near counting is to the processor's limit, and a cluster model.
 
-It redraws docs/images/scaling.png, and takes about ten minutes.
+It redraws docs/images/scaling.png, and takes about five minutes.
 """
 
 import tempfile
