@@ -18,6 +18,12 @@ _NUMERIC_ANNOTATION = re.compile(
     "(?:gene|transcript)?length|start|end|(?:seurat)?clusters?|batch|leiden|louvain|(?:pseudo)?time"
     "|timepoint|n(?:genes|counts|umi|(?:count|feature)rna)|totalcounts|percent(?:mt|mito)"
 )
+_SUMMARY = re.compile(
+    "(?:row|col|column|grand|base|overall)?(?:total|sum|mean|average|avg|aveexpr|median)s?"
+    "(?:expr|expression|counts?|umis?|reads)?|stdev|variance|ncells(?:bycounts)?"
+    "|n?(?:unmapped|multimapping|nofeature|ambiguous|toolowaqual|notaligned|alignmentnotunique)"
+    "|x?(?:umap|tsne)[123]|(?:percent|pct)[a-z]{2,}|[a-z0-9]+score"
+)
 _END = "gene|node|protein|symbol|name|id"
 _FIRST_END = re.compile(
     f"(?:{_END})+[a1x]|v1|(?:{_END})*"
@@ -50,6 +56,16 @@ def heads_annotation(heading: str) -> bool:
 def heads_numeric_annotation(heading: str) -> bool:
     """Whether numbers under this heading describe a gene or a cell, and are no expression."""
     return heading[-1:].isalpha() and bool(_NUMERIC_ANNOTATION.fullmatch(_plain(heading)))
+
+
+def heads_extra_line(label: str, among: str) -> bool:
+    """Whether a line of numbers `among` "genes" or "cells" is a summary or a description."""
+    if not label.lstrip("_")[:1].isalpha():
+        return False
+    summary = label.startswith("PC_") or _SUMMARY.fullmatch(_plain(label))  # PC1 is a gene
+    return (
+        bool(summary) or heads_numeric_annotation(label) or kind_named(label) not in (None, among)
+    )
 
 
 def edge_ends(header: list[str]) -> tuple[int, int] | None:

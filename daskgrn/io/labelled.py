@@ -10,14 +10,14 @@ from scipy import sparse
 
 from daskgrn.errors import InputError
 from daskgrn.io.dataset import Dataset, Layer, Matrix
-from daskgrn.io.headings import heads_labels, heads_numeric_annotation, kind_named
+from daskgrn.io.extras import find_extras
+from daskgrn.io.headings import heads_annotation, heads_labels, heads_numeric_annotation, kind_named
 from daskgrn.io.matrices import in_memory
 from daskgrn.io.names import NameIndex, as_names, printable, some, unique_genes
-from daskgrn.io.numbers import fault, is_number, is_text
+from daskgrn.io.numbers import fault, is_missing, is_number, is_text
 from daskgrn.io.orientation import judge, names_cell, orient, refuse_transposed
 
 _GENES_LIKE_HEADINGS = ("TF", "Tf", "IDS", "Ids")
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 @dataclass(frozen=True)
@@ -59,15 +59,19 @@ def assign_roles(
         listed = ",".join([*drop_columns, *(header[at] or str(at + 1) for at in text[:8])])
         listed = listed if listed.replace(",", "").isidentifier() else repr(listed)
         example = next(filter(is_text, first_values(text[0])), "")
-        names = ", or name the genes by it with --gene-names" * (
-            kind_named(header[text[0]]) == "genes"
-        )
+        fix = f"leave it out with --drop-columns {listed}"
+        if kind_named(header[text[0]]) == "genes":
+            fix = f"name the genes by it with --gene-names {header[text[0]]!r}, or {fix}"
         raise InputError(
             f"{name} has text, such as {example[:40]!r}, in column{'s' * (len(text) > 1)} "
-            f"{some(header[at] or at + 1 for at in text)}; leave it out with "
-            f"--drop-columns {listed}{names}"
+            f"{some(header[at] or at + 1 for at in text)}; {fix}"
         )
-    if described := [at for at in rest if at != labels and heads_numeric_annotation(header[at])]:
+
+    def describes(at: int) -> bool:
+        empty = heads_annotation(header[at]) and all(map(is_missing, first_values(at)))
+        return empty or heads_numeric_annotation(header[at])
+
+    if described := [at for at in rest if at != labels and describes(at)]:
         notes.append(
             f"Left out columns that are no expression: {some(header[at] for at in described)}."
         )
@@ -137,20 +141,19 @@ def labelled_dataset(
     """A dataset from a table whose orientation is known. Dropped columns describe its rows."""
     if gene_names is not None and genes_in != "rows":
         raise InputError("--gene-names names a column, so genes must be in rows; leave it out")
-    if rows is not None and len(rows) > 1 and rows[-1].lower() in _TOTALS:
-        notes.append(f"Left out the last row, {rows[-1]}.")
-        values, rows = values[:-1], rows[:-1]
-        gene_names = None if gene_names is None else gene_names[:-1]
-        dropped = {key: column[:-1] for key, column in (dropped or {}).items()}
-    if columns is not None and len(columns) > 1 and columns[-1].lower() in _TOTALS:
-        notes.append(f"Left out the last column, {columns[-1]}.")
-        values, columns = values[:, :-1], columns[:-1]
-    matrix = in_memory(values, genes_in=genes_in)
     genes, cells = (rows, columns) if genes_in == "rows" else (columns, rows)
-    ids = None
+    values, ids = values.T if genes_in == "rows" else values, None
+    metadata = dropped if genes_in == "columns" and dropped else {}
+    extra_cells, extra_genes = find_extras(values, cells, genes, notes)
     if gene_names is not None:
         genes, ids = gene_names, genes
-    metadata = dropped if genes_in == "columns" else None
+    if cells is not None and extra_cells.any():
+        values, cells = values[~extra_cells], cells[~extra_cells]
+        metadata = {key: column[~extra_cells] for key, column in metadata.items()}
+    if genes is not None and extra_genes.any():
+        values, genes = values[:, ~extra_genes], genes[~extra_genes]
+        ids = None if ids is None else ids[~extra_genes]
+    matrix = in_memory(values)
     return plain_dataset(description, matrix, genes, cells, notes, ids=ids, metadata=metadata)
 
 

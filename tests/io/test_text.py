@@ -151,7 +151,7 @@ def test_a_mark_that_could_group_thousands_is_refused(tmp_path, thousand):
         ("a.csv", b"gene,c1,c2\n", "header but no rows"),
         ("a.csv", b"Actb\nSox2\n", "no columns of numbers"),
         ("a.csv", GENE_ROWS.encode("utf-16"), "not UTF-8"),
-        ("a.csv.gz", gzip.compress(GENE_ROWS.encode())[:-20], "cannot read a.csv.gz"),
+        ("a.csv.gz", gzip.compress(GENE_ROWS.encode(), mtime=0)[:-20], "cannot read a.csv.gz"),
         ("a.xlsx", b"PK", "save the sheet as CSV"),
         ("a.rds", b"X", "is an R object"),
         ("a.h5ad", b"text", "cannot read a.h5ad as HDF5"),
