@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SCORES = ("pidc", "z", "posterior", "sign")
 SETTINGS = ("adjust", "context", "discretizer", "bins", "estimator")
 UNEQUAL_CELLS = 1.2
+_Z_NOISE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,7 @@ def compare(
     ]
     if differing := _differing_settings(a, b):
         warnings.append(f"the runs differ in {differing}, which changes edges too.")
-    return Comparison(edges, a.genes[in_a], notes, warnings)
+    return Comparison(edges, a.genes[in_a], notes, warnings + _near_misses(edges))
 
 
 def _testable_in_both(a: Network, b: Network) -> tuple[np.ndarray, np.ndarray]:
@@ -147,8 +148,8 @@ def _cell_numbers(
     specific = (edges["found_in"] == large).to_numpy()
     if many < UNEQUAL_CELLS * few or (edges["found_in"] == "both").all():
         return np.zeros(len(edges), bool), []
-    # The same dependence gives a z that falls at most in proportion to the cells, give or take 2.
-    least_expected = edges[f"z_{large}"].to_numpy() * few / many - 2
+    # The same dependence gives a z that falls at most in proportion to the cells.
+    least_expected = edges[f"z_{large}"].to_numpy() * few / many - _Z_NOISE
     doubtful = specific & (edges[f"z_{small}"].to_numpy() > least_expected)
     effects = []
     if doubtful.any():
@@ -161,6 +162,18 @@ def _cell_numbers(
         "cells, with --cells."
     )
     return doubtful, [warning] if effects else []
+
+
+def _near_misses(edges: pd.DataFrame) -> list[str]:
+    """Each run has its own null and ranking, so equal evidence can pass in one only."""
+    specific = (edges["found_in"] != "both").to_numpy()
+    lead = np.where(edges["found_in"] == "A", 1, -1) * (edges["z_A"] - edges["z_B"]).to_numpy()
+    if not (close := np.count_nonzero(specific & (lead < _Z_NOISE))):
+        return []
+    return [
+        f"{close:,} of the {specific.sum():,} edges found in one run have about as high a z in the "
+        "other, or higher: they show where each threshold falls, and no difference."
+    ]
 
 
 def _differing_settings(a: Network, b: Network) -> str:

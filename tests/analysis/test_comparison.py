@@ -114,3 +114,9 @@ def test_the_command_compares_two_groups_of_one_run(tmp_path, capsys):
     assert "early, late" in capsys.readouterr().err
     assert main(["compare", store, "--groups", "early", "late", "--top=12", f"-o{output}"]) == 0
     assert pairs(pd.read_csv(output).query("found_in == 'B'")) == within(2)
+
+
+def test_halves_of_one_population_differ_by_near_misses():
+    values = np.random.default_rng(0).poisson(2, (800, 30))
+    result = compare(daskgrn.infer(values[:400]), daskgrn.infer(values[400:]), top=100)
+    assert "have about as high a z in the other" in result.warnings[0]
