@@ -44,7 +44,7 @@ def infer(data: Any, store: Path | None = None, client: Any = None, **options: A
     """
     # Imported here, so that opening a run does not load numba.
     from daskgrn.pipeline.estimate import estimate
-    from daskgrn.pipeline.whole import Input, run_groups, run_job
+    from daskgrn.pipeline.whole import Input, run_groups, run_job, with_checked_priors
 
     asked = Options(**options)
     asked = replace(asked, prior=read_priors(asked.prior, Threads(asked.threads)))
@@ -52,14 +52,15 @@ def infer(data: Any, store: Path | None = None, client: Any = None, **options: A
     (earlier_index if asked.group_by else check_destination)(objects)
     source = Input.read(data, asked)
     with open_runner(asked, client) as runner, announcing_compilation(asked.progress):
-        if asked.dry_run and asked.group_by:
-            return estimate([job for _, job in source.group_jobs(asked, runner, [])], asked, runner)
         if asked.dry_run:
-            return estimate([source.job(asked, runner)], asked, runner)
+            groups = source.group_jobs(asked, runner, [])
+            jobs = [job for _, job in groups] if asked.group_by else [source.job(asked, runner)]
+            return estimate(jobs, with_checked_priors(asked, jobs), runner)
         if asked.group_by:
             run_groups(source, objects, asked, runner)
         else:
-            run_job(source.job(asked, runner), objects, asked, runner)
+            job = source.job(asked, runner)
+            run_job(job, objects, with_checked_priors(asked, [job]), runner)
     return _open(objects, asked, client)
 
 

@@ -23,3 +23,7 @@ class SupersededError(DaskgrnError):
 
 class TooFewGenesError(InputError):
     """Fewer than three genes are usable, so there is no triplet."""
+
+
+class NoMatchError(InputError):
+    """A list or a prior names nothing that a run has. Another group's run may."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from daskgrn.edges.selection import select_in_each
 from daskgrn.errors import InputError
 from daskgrn.io.names import NameIndex, some
 from daskgrn.network import Network
@@ -30,8 +31,12 @@ class Groups(Mapping[str, Network]):
 
     def edges(self, **query: Any) -> pd.DataFrame:
         """Each group's `Network.edges` in one table, with a column `group`."""
-        tables = (network.edges(**query).assign(group=label) for label, network in self.items())
-        return pd.concat(tables, ignore_index=True)
+        notes: list[str] = []
+        selections = select_in_each(self, query, notes.append)
+        tables = (selection.frame().assign(group=label) for label, selection in selections.items())
+        edges = pd.concat(tables, ignore_index=True)
+        edges.attrs["notes"] = [*edges.attrs.get("notes", []), *notes]
+        return edges
 
     def summary(self) -> str:
         """Each group's summary, after the lines that all of them share."""
@@ -56,5 +61,6 @@ def one_network(opened: Network | Groups, label: str | None, flag: str = "--grou
         return opened
     (at,) = NameIndex(list(opened)).find([label or ""])
     if at < 0:
-        raise InputError(f"This run has the groups {some(opened, 20)}; choose with {flag}.")
+        lacks = "" if label is None else f", but not {label!r}"
+        raise InputError(f"This run has the groups {some(opened, 20)}{lacks}; choose with {flag}.")
     return list(opened.values())[at]

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,12 @@ class Network:
         self.cell_names: np.ndarray = about["cell_names"]
         self._notes: list[str] = about["notes"]
         self._binned = lru_cache(maxsize=3)(run.binned)
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError(
+            "A Network is a view of its store, so a pickle would hold no result. Keep it with "
+            "infer(..., store=PATH), and load it with daskgrn.open(PATH)."
+        )
 
     @property
     def cells(self) -> int:

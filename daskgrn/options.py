@@ -133,6 +133,8 @@ class Options(PosteriorOptions):
         where = [flag(name) for name in ("threads", "workers", "scheduler") if getattr(self, name)]
         if len(where) > 1:
             raise InputError(f"{' and '.join(where)} exclude each other; give one.")
+        if hasattr(self.adjust, "shape"):
+            raise InputError("adjust takes the names of columns; give labels as cell_metadata.")
         if "none" in self.adjustments and len(self.adjustments) > 1:
             raise InputError("--adjust none cannot be combined with anything else.")
 

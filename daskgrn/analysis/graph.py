@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from daskgrn.errors import InputError
+from daskgrn.groups import one_network
 
 if TYPE_CHECKING:
     from daskgrn.network import Network
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 def edge_table(source: Network | pd.DataFrame) -> pd.DataFrame:
     """The table itself, or a network's default edges."""
-    edges = source if isinstance(source, pd.DataFrame) else source.edges()
+    edges = (
+        source
+        if isinstance(source, pd.DataFrame)
+        else one_network(source, None, "groups[label]").edges()
+    )
     if not {"gene_a", "gene_b"} <= set(edges.columns):
         raise InputError("the edge table needs the columns gene_a and gene_b; use network.edges()")
     return edges
@@ -58,7 +63,8 @@ class Graph:
 def names_and_ids(source: Network | pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
     if isinstance(source, pd.DataFrame):
         return Graph.of(source).genes.to_numpy(), None
-    return source.genes, source.gene_ids
+    network = one_network(source, None, "groups[label]")
+    return network.genes, network.gene_ids
 
 
 @contextmanager

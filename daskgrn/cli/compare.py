@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
 
     import daskgrn
     from daskgrn.analysis import compare
+    from daskgrn.edges.export import refuse_replacing_input
     from daskgrn.groups import one_network
     from daskgrn.io.atomic import output
     from daskgrn.io.location import Location
@@ -42,6 +43,8 @@ def run(args: argparse.Namespace) -> None:
     group_a, group_b = args.groups or (None, None)
     a = one_network(daskgrn.open(args.a), group_a, "--groups A B")
     b = one_network(daskgrn.open(args.b or args.a), group_b, "--groups A B")
+    for network in (a, b):
+        refuse_replacing_input(network, args.output)
     with output(args.output) as stream:
         comparison = compare(a, b, **keywords(args, Query))
         say(comparison.summary())

@@ -3,7 +3,14 @@
 import argparse
 import sys
 
-from daskgrn.cli.shared import Joined, Once, add_execution_arguments, keywords, say
+from daskgrn.cli.shared import (
+    Joined,
+    Once,
+    add_execution_arguments,
+    keywords,
+    refuse_replacing,
+    say,
+)
 from daskgrn.errors import InputError
 from daskgrn.options import DEFAULT_POSTERIOR, FORMATS, SCORES, Query
 
@@ -60,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     query = Query(**keywords(args, Query))
+    refuse_replacing(args.output, args.regulators, args.around, args.among)
     if args.format == "parquet" and args.output is None and sys.stdout.isatty():
         raise InputError("Parquet is not for a terminal; name a file with -o.")
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from daskgrn.cli.shared import say
+from daskgrn.cli.shared import refuse_replacing, say
 from daskgrn.errors import InputError
 from daskgrn.options import check_count
 
@@ -48,10 +48,7 @@ def run(args: argparse.Namespace) -> None:
     if args.curves:
         if suffix not in (*_TABLES, *_PICTURES):
             raise InputError(f"--curves must end in one of {', '.join([*_TABLES, *_PICTURES])}.")
-        inputs = (args.prediction, args.truth, args.genes, args.curves)
-        *read, written = (Path(name).expanduser().resolve() for name in inputs if name)
-        if written in read:
-            raise InputError(f"--curves would replace the input {args.curves}; name another file.")
+        refuse_replacing(args.curves, args.prediction, args.truth, args.genes)
 
     from daskgrn.analysis.evaluate import evaluate
     from daskgrn.io.atomic import replacing

@@ -42,13 +42,15 @@ def run(args: argparse.Namespace) -> None:
     import daskgrn
     from daskgrn.bayes import FitError
     from daskgrn.edges.prior_sources import read_priors
+    from daskgrn.pipeline.priors import checked
     from daskgrn.pipeline.runner import Threads
 
     where = {name: getattr(args, name) for name in ("threads", "workers", "scheduler")}
     opened = daskgrn.open(args.store, **where)
     networks = opened if isinstance(opened, Mapping) else {"": opened}
     options = keywords(args, PosteriorOptions)
-    options["prior"] = read_priors(args.prior, Threads(args.threads))
+    genes = [(network.genes, network.gene_ids) for network in networks.values()]
+    options["prior"] = checked(read_priors(args.prior, Threads(args.threads)), genes)
     for label, network in networks.items():
         try:
             unsaved = network.refit(**options).unsaved

@@ -1,9 +1,12 @@
 """What several commands have in common: flags, and the way from flags to keywords."""
 
 import argparse
+import os
 import sys
 from dataclasses import fields
 from typing import Any
+
+from daskgrn.errors import InputError
 
 
 class Once(argparse.Action):
@@ -33,6 +36,15 @@ def keywords(args: argparse.Namespace, options: type) -> dict[str, Any]:
     """The fields of an options class that were given. The class supplies every default."""
     given = {field.name: getattr(args, field.name, None) for field in fields(options)}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def refuse_replacing(output: object, *inputs: object) -> None:
+    """Stop if the file to be written is one that the command reads."""
+    written, *read = (os.path.expanduser(str(path or "")) for path in (output, *inputs))
+    if os.path.isfile(written) and any(
+        os.path.isfile(path) and os.path.samefile(path, written) for path in read
+    ):
+        raise InputError(f"That would replace the input {output}; name another file.")
 
 
 def say(*lines: str) -> None:

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from daskgrn.cli.shared import say
+from daskgrn.cli.shared import refuse_replacing, say
 from daskgrn.errors import InputError
 from daskgrn.options import flag
 
@@ -83,10 +83,12 @@ def run(args: argparse.Namespace) -> None:
     for name, share in _given(args, ("capture", "dropout")).items():
         check_range(name, share, 0, 1)
     files = file_names(args.output)
+    for path in files:
+        refuse_replacing(path, args.network)
+    if files.expression.is_file() and not files.truth.exists():
+        raise InputError(f"{files.expression} exists and is no simulation; choose another -o.")
 
     if args.network:
-        if Path(args.network).expanduser().resolve() in [path.resolve() for path in files]:
-            raise InputError(f"The output would replace {args.network}: choose another -o.")
         circuit = simulate.read_circuit(args.network)
     elif args.topology:
         circuit = simulate.three_gene_circuit(args.topology)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from daskgrn.edges.directed import directed_batches
-from daskgrn.edges.selection import Selection
+from daskgrn.edges.selection import Selection, select_in_each
 from daskgrn.errors import InputError
 from daskgrn.io import writers
 from daskgrn.io.atomic import output
@@ -42,10 +42,12 @@ def export(
     if None not in networks and format not in _TABLES:
         labels = ", ".join(map(str, networks))
         raise InputError(f"--format {format} holds one network; choose --group from {labels}.")
+    for network in networks.values():
+        refuse_replacing_input(network, path)
     query = _with_default_selection(query, format, say)
     options = {field.name: getattr(query, field.name) for field in fields(query)}
     with output(path) as stream:  # first, so that a bad path fails before any work
-        selections = {label: network.select(**options) for label, network in networks.items()}
+        selections = select_in_each(networks, options, say)
         for note in dict.fromkeys(note for each in selections.values() for note in each.notes):
             say(note)
         if format == "parquet":
@@ -59,6 +61,13 @@ def export(
         say("No edge passes this selection; for the best ones anyway, use --top N.")
     elif path is not None:
         say(f"Wrote {rows:,} row{'s' * (rows > 1)} to {Path(path).name} ({format}).")
+
+
+def refuse_replacing_input(network: "Network", path: str | os.PathLike[str] | None) -> None:
+    """Stop at a file that exists under the name of the run's input, whose folder is not stored."""
+    file = Path(path or "").expanduser()
+    if file.is_file() and f" file {file.name}: " in network.summary().partition("\n")[0]:
+        raise InputError(f"That would replace the run's input {path}; name another file.")
 
 
 def _choose_format(format: str | None, suffix: str) -> str:
@@ -127,8 +136,8 @@ def _about(
 ) -> dict[str, Any]:
     """What a colleague needs to know of a table: the run, and how its edges were selected."""
     runs = {}
-    for label, network in networks.items():
-        selection = selections[label]
+    for label, selection in selections.items():
+        network = networks[label]
         asked = {field.name: getattr(selection.query, field.name) for field in fields(Query)}
         asked = {name: _plain(value) for name, value in asked.items() if value is not None}
         runs[label] = {

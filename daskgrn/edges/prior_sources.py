@@ -61,8 +61,8 @@ def _read(item: Any, number: int, runner: Runner) -> Source:
         return _from_run(run, f"network {number}", weight, runner)
     if not isinstance(origin, str | os.PathLike):
         raise InputError(
-            f"A prior must be a path, a DataFrame or a Network, or a tuple of one and its weight, "
-            f"not a {type(origin).__name__}."
+            "A prior must be a path, a DataFrame or a Network, or a tuple of one and its weight, "
+            f"not {origin!r:.40}. For pairs of genes, give a DataFrame with two columns."
         )
     location = Location.of(origin)
     label = printable(location.name)

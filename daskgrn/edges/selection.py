@@ -1,7 +1,8 @@
 """From what a user asks for to a table of edges, best first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from daskgrn.edges.catalogue import Catalogue, Pairs
 from daskgrn.edges.ranking import Ranking
 from daskgrn.edges.search import Search, Threshold
+from daskgrn.errors import NoMatchError
 from daskgrn.io.ahead import map_ahead
 from daskgrn.options import DEFAULT_POSTERIOR, DEFAULT_TOP_PERCENT, Query
 from daskgrn.pipeline.matching import match_names
@@ -45,9 +47,10 @@ class Selection:
 
         def mask(option: str) -> np.ndarray | None:
             listed = getattr(query, option)
-            return (
-                None if listed is None else match_names(listed, genes, gene_ids, option, self.notes)
-            )
+            if listed is None:
+                return None
+            hint = " A run lacks the genes that its summary says were left out."
+            return match_names(listed, genes, gene_ids, option, self.notes, hint)
 
         among, self.regulators, around = mask("among"), mask("regulators"), mask("around")
         self._first = around if self.regulators is None else self.regulators
@@ -149,3 +152,20 @@ class Selection:
                 if kept < len(sums):
                     return last
         return last
+
+
+def select_in_each(
+    networks: Mapping[Any, Any], query: Mapping[str, Any], say: Callable[[str], None]
+) -> dict[Any, Selection]:
+    """Groups keep different genes, so only a list that matches in none of them is an error."""
+    selections, failures = {}, {}
+    for label, network in networks.items():
+        try:
+            selections[label] = network.select(**query)
+        except NoMatchError as error:
+            failures[label] = error
+    if not selections:
+        raise next(iter(failures.values()))
+    for label in failures:
+        say(f"The group {label} has none of the listed genes, and so no edge.")
+    return selections

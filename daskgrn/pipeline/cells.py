@@ -46,6 +46,8 @@ def cell_labels(dataset: Dataset, options: Options, notes: list[str]) -> pd.Data
     if missing := np.count_nonzero(rows < 0):
         notes.append(f"{missing:,} cells are not in --cell-metadata, and count as unlabelled.")
     added = {str(name): np.append(as_names(metadata[name]), "")[rows] for name in metadata}
+    if replaced := [name for name in added if name in labels]:
+        notes.append(f"--cell-metadata takes the place of the data's own {some(replaced)}.")
     return labels.assign(**added)
 
 

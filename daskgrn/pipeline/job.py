@@ -34,6 +34,13 @@ class Job:
     notes: list[str]
 
     @property
+    def names_and_ids(self) -> tuple[np.ndarray, np.ndarray | None]:
+        layer = self.values.layer
+        return layer.genes[self.genes], None if layer.gene_ids is None else layer.gene_ids[
+            self.genes
+        ]
+
+    @property
     def counts_dtype(self) -> np.dtype | None:
         """The smallest type that holds the kept values, if they are counts."""
         highest = self.values.survey.highest[self.genes].max(initial=0)

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from daskgrn.errors import InputError
+from daskgrn.errors import InputError, NoMatchError
 from daskgrn.io.names import NameIndex, some
 from daskgrn.io.tables import read_names
 from daskgrn.options import Names, flag
 
 
 def match_names(
-    listed: Names, names: np.ndarray, ids: np.ndarray | None, option: str, notes: list[str]
+    listed: Names,
+    names: np.ndarray,
+    ids: np.ndarray | None,
+    option: str,
+    notes: list[str],
+    hint: str = "",
 ) -> np.ndarray:
     """A mask of the names that are listed. Those that match nothing go in the notes."""
     if getattr(listed, "dtype", None) == np.bool_:
@@ -17,9 +22,9 @@ def match_names(
     wanted = np.array(read_names(listed), object)
     found = NameIndex(names, ids).find(wanted)
     if not (found >= 0).any():
-        raise InputError(
+        raise NoMatchError(
             f"No name in {flag(option)} matches: it has {some(wanted) or 'none'}, "
-            f"and the data has {some(names)}."
+            f"and the data has {some(names)}.{hint}"
         )
     if len(missing := wanted[found < 0]):
         notes.append(

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -12,16 +12,14 @@ from daskgrn import bayes
 from daskgrn.bayes import grid
 from daskgrn.bayes.model import check_options
 from daskgrn.bayes.priors import W0, PairTable, edge_pi0, weighted_sum
+from daskgrn.errors import NoMatchError
 from daskgrn.io.names import NameIndex
 from daskgrn.options import DEFAULT_POSTERIOR, PosteriorOptions
 from daskgrn.pipeline import posterior_notes
-from daskgrn.pipeline.priors import check_match, match
+from daskgrn.pipeline.priors import match
 from daskgrn.pipeline.runner import Runner
 from daskgrn.store.pairs import PairMatrix
 from daskgrn.store.run import Run
-
-if TYPE_CHECKING:
-    from daskgrn.pipeline.job import Job
 
 POSTERIOR = "parts/posterior"
 _THRESHOLDS = (DEFAULT_POSTERIOR, 0.95, 0.99)
@@ -111,17 +109,6 @@ class Posterior:
         return {name: column.astype(np.float32) for name, column in columns.items()}
 
 
-def check_posterior_options(options: PosteriorOptions, job: "Job") -> None:
-    """Refuse a prior that matches none of the kept genes, before anything long is computed."""
-    layer = job.values.layer
-    genes, ids = (
-        layer.genes[job.genes],
-        None if layer.gene_ids is None else layer.gene_ids[job.genes],
-    )
-    for source in options.prior:
-        check_match(source, genes, NameIndex(genes, ids))
-
-
 def fit_posterior(run: Run, options: PosteriorOptions, runner: Runner) -> None:
     compute_posterior(run, options, runner).save(run)
 
@@ -145,7 +132,15 @@ def compute_posterior(run: Run, options: PosteriorOptions, runner: Runner) -> Po
     """`options.prior` holds sources that have been read."""
     statistic, about = options.statistic, run.input()
     index = NameIndex(about["genes"], about["gene_ids"])
-    matched = [match(source, about["genes"], index) for source in options.prior]
+    matched, strengths, unmatched = [], [], []
+    for source in options.prior:
+        try:
+            matched.append(match(source, about["genes"], index))
+            strengths.append(source.weight)
+        except NoMatchError:
+            if not source.optional:
+                raise
+            unmatched.append(f"The prior {source.label} joins no two of this group's genes.")
     values, counts, fitted_counts = _histogram(run, statistic, runner)
     try:
         fit, fraction = _fit(values, fitted_counts, options)
@@ -155,13 +150,14 @@ def compute_posterior(run: Run, options: PosteriorOptions, runner: Runner) -> Po
     if matched and options.pi0 == "estimate":
         fit = replace(fit, pi0=min(fit.pi0, _LARGEST_ESTIMATE_WITH_PRIORS))
     notes = posterior_notes.describe_fit(fit, statistic, adjusted=bool(about["strata"].any()))
+    notes += unmatched
     if fraction != options.null_fraction:
         notes.append(f"So many pairs are dependent that only the lowest {fraction:.0%} fit a null.")
     edges = _passing(fit.posterior(values), counts)
     if not matched:
         return Posterior(statistic, fit, [*notes, f"Edges: {_listed(edges)}."])
 
-    weights = weighted_sum([table for table, _ in matched], [s.weight for s in options.prior])
+    weights = weighted_sum([table for table, _ in matched], strengths)
     posterior = Posterior(statistic, fit, notes, weights)
     listed = _on_grid(_statistics_of(weights, run.matrix(statistic), runner))
     top = posterior_notes.TopEdges.of(fit, statistic, values, counts)

@@ -1,13 +1,14 @@
 """Sources of prior knowledge: reading edge lists, and matching them to a run's genes."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from daskgrn.bayes.priors import PairTable, pair_table, ranked_values
-from daskgrn.errors import InputError
+from daskgrn.errors import InputError, NoMatchError
 from daskgrn.io.names import NameIndex, printable, some
 from daskgrn.io.tables import read_edge_list
 from daskgrn.options import SCORES, Path
@@ -31,6 +32,8 @@ class Source:
     b: np.ndarray
     values: np.ndarray
     ids: np.ndarray | None = None
+    optional: bool = False
+    """Whether a run that it says nothing about goes on without it."""
 
     def places(self, index: NameIndex) -> np.ndarray:
         """Each name's position among a run's genes, or -1."""
@@ -90,12 +93,29 @@ def check_match(source: Source, genes: np.ndarray, index: NameIndex) -> np.ndarr
         if len(source.values) and not source.values.any():
             raise InputError(f"The prior {source.label} gives every edge 0, which means unknown.")
         unknown = source.names[places < 0] if (places < 0).any() else source.names
-        raise InputError(
+        raise NoMatchError(
             f"No edge in the prior {source.label} joins two of the run's genes: it has "
             f"{some(unknown) or 'no edges'}, and the run has {some(genes)}. "
             "Use the same kind of names in both."
         )
     return places
+
+
+def checked(
+    sources: Iterable[Source], runs: Sequence[tuple[np.ndarray, np.ndarray | None]]
+) -> tuple[Source, ...]:
+    """The sources, once each is known to match in one of these runs: their genes, and ids."""
+    found = []
+    for source in sources:
+        for number, (genes, ids) in enumerate(runs, 1):
+            try:
+                check_match(source, genes, NameIndex(genes, ids))
+                break
+            except NoMatchError:
+                if number == len(runs):
+                    raise
+        found.append(replace(source, optional=True))
+    return tuple(found)
 
 
 def match(source: Source, genes: np.ndarray, index: NameIndex) -> tuple[PairTable, str]:

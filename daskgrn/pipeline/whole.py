@@ -1,7 +1,7 @@
 """A whole run, or one for each group of cells, from the input to a published store."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,7 +17,8 @@ from daskgrn.options import Options
 from daskgrn.pipeline.cells import NO_LABEL, cell_labels, column, select_cells
 from daskgrn.pipeline.job import Job, prepare
 from daskgrn.pipeline.planner import Plan, check_disk, limit_for_reading
-from daskgrn.pipeline.posterior import check_posterior_options, fit_posterior
+from daskgrn.pipeline.posterior import fit_posterior
+from daskgrn.pipeline.priors import checked
 from daskgrn.pipeline.runner import Runner
 from daskgrn.pipeline.stages import compute_scores
 from daskgrn.store.claim import blaming_takeover, check_resumable, claim, identity_of
@@ -52,9 +53,7 @@ class Input:
         runner = limit_for_reading(options, runner)
         # These passes get a bar only if they last, so that bad input gets its one line alone.
         runner.progress = None if runner.progress else runner.progress
-        job = prepare(self.dataset, self.labels, self.cells, options, runner, self.notes)
-        check_posterior_options(options, job)
-        return job
+        return prepare(self.dataset, self.labels, self.cells, options, runner, self.notes)
 
     def group_jobs(
         self, options: Options, runner: Runner, skipped: list[str]
@@ -77,6 +76,11 @@ class Input:
                     )
                 except TooFewGenesError:
                     skipped.append(f"Skipped {name}: it has fewer than three usable genes.")
+
+
+def with_checked_priors(options: Options, jobs: Iterable[Job]) -> Options:
+    """Refuse a prior that matches none of the kept genes, before anything long is computed."""
+    return replace(options, prior=checked(options.prior, [job.names_and_ids for job in jobs]))
 
 
 def run_job(
@@ -107,6 +111,7 @@ def run_groups(source: Input, objects: Objects, options: Options, runner: Runner
     jobs = dict(source.group_jobs(options, runner, skipped))
     if not jobs:
         raise InputError(f"No group of {name} can give a network. {' '.join(skipped[:3])}")
+    options = with_checked_priors(options, jobs.values())
     gone = [label for label in earlier.labels if label not in jobs] if earlier else []
     if gone and not options.overwrite:
         raise InputError(

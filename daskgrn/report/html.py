@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from daskgrn.analysis import assortativity, hubs, match_labels
 from daskgrn.analysis.labels import Labels, MatchedLabels
 from daskgrn.errors import InputError
+from daskgrn.groups import one_network
 from daskgrn.io.atomic import replacing
 from daskgrn.io.names import some
 from daskgrn.report.assortativity_plots import (
@@ -59,6 +60,7 @@ def write_report(
     """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"cannot write {path}: a report is a web page; name a .html file")
+    network = one_network(network, None, "groups[label]")
     matched = None if labels is None else match_labels(labels, network)
     chosen = shortlist(network, score)
     passing = chosen.edges[: chosen.passing]

@@ -47,7 +47,7 @@ def test_a_topology_gives_a_time_course_and_quoted_next_commands(capsys):
 
 def test_a_user_s_network_is_simulated_and_never_overwritten(tmp_path):
     (tmp_path / "a.truth.tsv").write_text(text := "=1+1\tSox2\t-0.5\n")
-    with pytest.raises(InputError, match=r"would replace a\.truth\.tsv"):
+    with pytest.raises(InputError, match=r"would replace the input a\.truth\.tsv"):
         run("-o a.tsv --network a.truth.tsv")
     assert (tmp_path / "a.truth.tsv").read_text() == text
     run("-o b.tsv --network a.truth.tsv --cells 5")

@@ -83,3 +83,35 @@ def test_labels_with_gaps_as_r_and_pandas_leave_them():
     assert list(daskgrn.infer(VALUES, cell_metadata=labels, group_by="kind")) == ["B"]
     days = pd.DataFrame({"day": [3, np.nan] * 200}, CELLS)
     assert daskgrn.infer(anndata.AnnData(VALUES, obs=days), cells="day=3").cells == 200
+
+
+@pytest.fixture(scope="module")
+def one_day_only():
+    """gene_0 is off on day 1."""
+    values = VALUES.copy()
+    values["gene_0"] = np.where(LABELS["day"] == 0, values["gene_0"] + values["gene_1"], 0)
+    return values
+
+
+def test_a_list_or_a_prior_need_match_in_only_one_group(one_day_only, tmp_path, capsys):
+    prior, store = tmp_path / "prior.tsv", str(tmp_path / "run.zarr")
+    prior.write_text("gene_0\tgene_1\n")
+    groups = daskgrn.infer(one_day_only, store, cell_metadata=LABELS, group_by="day", prior=prior)
+    assert "1 edges matched" in groups["0"].summary()
+    assert "joins no two of this group's genes" in groups["1"].summary()
+    assert groups.edges(around="gene_0", top=2)["group"].tolist() == ["0", "0"]
+    assert main(["edges", store, "--around", "gene_0", "--top", "2"]) == 0
+    assert "The group 1 has none of the listed genes" in capsys.readouterr().err
+    assert main(["posterior", store, "--prior", str(prior)]) == 0
+
+    prior.write_text("Sox2\tNanog\n")
+    assert main(["posterior", store, "--prior", str(prior)]) == 2
+    assert main(["edges", store, "--around", "Sox2"]) == 2
+
+
+def test_what_needs_one_network_refuses_groups(one_day_only, tmp_path):
+    groups = daskgrn.infer(one_day_only, cell_metadata=LABELS, group_by="day")
+    with pytest.raises(InputError, match=r"groups\[label\]"):
+        daskgrn.analysis.hubs(groups)
+    with pytest.raises(InputError, match=r"groups\[label\]"):
+        daskgrn.report.write_report(groups, tmp_path / "report.html")
