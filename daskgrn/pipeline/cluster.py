@@ -1,12 +1,13 @@
 """Runs tasks on a dask.distributed cluster, whose workers may come and go."""
 
 import asyncio
+import logging
 import sys
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -24,6 +25,31 @@ from daskgrn.store.run import Run
 _TICK = 0.5
 _LONGEST_PAUSE = 60.0
 """Seconds for which every worker may be paused for memory. Tasks hold nothing that could spill."""
+
+
+def new_client(scheduler: Any) -> Client:
+    """A client that fails to connect is closed here: a collection could do so under Dask's lock."""
+    client = Client.__new__(Client)
+    try:
+        Client.__init__(client, scheduler, set_as_default=False)
+    except BaseException:
+        client.__del__()  # `close`, but allowing for an unfinished constructor
+        raise
+    return client
+
+
+@contextmanager
+def without_dask_logs() -> Iterator[None]:
+    """Unlike Dask's own silencer, any number of these can end in any order."""
+
+    def is_critical(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.CRITICAL
+
+    with ExitStack() as stack:
+        for handler in logging.getLogger("distributed").handlers:
+            handler.addFilter(is_critical)
+            stack.callback(handler.removeFilter, is_critical)
+        yield
 
 
 class Cluster(Runner):

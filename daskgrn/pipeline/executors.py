@@ -1,8 +1,9 @@
 """Opens whichever runner the options ask for, and closes only what it opened."""
 
+import atexit
 import json
-import logging
 import os
+import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
@@ -26,16 +27,14 @@ def open_runner(options: Options, client: Any) -> Iterator[Runner]:
 
         yield Cluster(client, options.progress)
     elif options.scheduler:
-        from distributed.utils import silence_logging_cmgr
-
-        from daskgrn.pipeline.cluster import Cluster
+        from daskgrn.pipeline.cluster import Cluster, without_dask_logs
 
         client = _connect(os.fspath(options.scheduler))
         try:
             yield Cluster(client, options.progress)
         finally:
             # A client that has lost its scheduler would log that as well, and misleadingly.
-            with silence_logging_cmgr(logging.CRITICAL):
+            with without_dask_logs():
                 client.close()
     elif options.workers:
         from daskgrn.pipeline.planner import parse_limit
@@ -65,7 +64,10 @@ class _OnDemand(Runner):
         self._here = Threads(None, options.progress)
         self._opened: Runner | None = None
         self._stack = ExitStack()
-        weakref.finalize(self, self._stack.close)
+        # A collection can start under a lock that closing needs, so another thread closes.
+        closer = threading.Thread(target=self._stack.close)
+        weakref.finalize(self, closer.start).atexit = False
+        atexit.register(self._stack.close)
 
     @property
     def slots(self) -> int:
@@ -150,14 +152,15 @@ def _connect(scheduler: str) -> Any:
     """TLS and the time to wait come from Dask's own settings."""
     import dask
     from dask.utils import parse_timedelta
-    from distributed import Client
+
+    from daskgrn.pipeline.cluster import new_client
 
     address, path = scheduler, os.path.expanduser(scheduler)
     if os.path.isfile(path) or not ("://" in scheduler or scheduler.rpartition(":")[2].isdigit()):
         patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
         address = _address_in(path, patience)
     try:
-        return Client(address, set_as_default=False)
+        return new_client(address)
     except Exception as error:  # sockets, TLS and the parser of addresses each have their own
         raise InputError(
             f"Cannot connect to the scheduler at {without_credentials(address)} "

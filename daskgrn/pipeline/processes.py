@@ -70,10 +70,11 @@ def local_cluster(count: int, memory_limit: int, progress: bool | None) -> Itera
         processes = _Processes(count)  # first, so that their imports run alongside these
         stack.callback(processes.stop)
         import dask
-        from distributed import Client, LocalCluster, Security
+        from distributed import LocalCluster, Security
 
-        from daskgrn.pipeline.cluster import Cluster
+        from daskgrn.pipeline.cluster import Cluster, new_client, without_dask_logs
 
+        stack.enter_context(without_dask_logs())
         security = Security.temporary()
         with dask.config.set(_SETTINGS):
             scheduler = LocalCluster(
@@ -83,10 +84,10 @@ def local_cluster(count: int, memory_limit: int, progress: bool | None) -> Itera
                 security=security,
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": f"{_HOST}:0"},
-                silence_logs=logging.CRITICAL,
+                silence_logs=False,
             )
         stack.enter_context(scheduler)
-        client = Client(scheduler, set_as_default=False)
+        client = new_client(scheduler)
         stack.callback(client.close)
         stack.callback(processes.stop)  # or the scheduler would wait for the blocks in flight
         address = scheduler.scheduler_address
