@@ -160,7 +160,8 @@ class Network:
     def values(self, gene: str) -> np.ndarray:
         """Each cell's value, as it was discretised."""
         strip, offset = self._place(gene)
-        return self._run.values(strip)[[offset]].toarray()[0].astype(np.float64)
+        pieces = [block[[offset]].toarray()[0] for block in self._run.value_blocks(strip)]
+        return np.concatenate(pieces, dtype=np.float64)
 
     def pid(self, x: str, y: str, target: str, **options: Any) -> PID:
         """Decompose what genes x and y say about a target, from the run's bins.

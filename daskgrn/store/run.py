@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -100,13 +100,18 @@ class Run:
         """[gene of the strip, cell]: the values that were discretised, in their smallest type."""
         from scipy import sparse
 
-        pieces = []
+        pieces = list(self.value_blocks(strip))
+        return sparse.hstack(pieces, format="csr") if len(pieces) > 1 else pieces[0]
+
+    def value_blocks(self, strip: int) -> Iterator["sparse.csr_array"]:
+        """`values`, a block of cells at a time."""
+        from scipy import sparse
+
         for block in self.grid.cell_blocks:
             piece = self.ledger.load(values_key(strip, block))
             shape = len(self.grid.strip(strip)), len(self.grid.cell_block(block))
             arrays = piece["values"], piece["cells"].astype(np.int32), piece["starts"]
-            pieces.append(sparse.csr_array(arrays, shape))
-        return sparse.hstack(pieces, format="csr") if len(pieces) > 1 else pieces[0]
+            yield sparse.csr_array(arrays, shape)
 
     def binned(self, strip: int) -> "Binned":
         from daskgrn.information.binned import Binned
