@@ -167,7 +167,7 @@ def main() -> None:
     table = pd.DataFrame(rows)
     if args.output:
         table.to_csv(args.output, index=False)
-    print("\nThe steepest growth (target: at most 1 over pairs x cells):")
+    print("\nThe steepest growth (target: over pairs x cells, at most the growth in bins):")
     print(steepest(table).to_string(index=False, float_format="{:.2f}".format))
 
 
