@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sys
 import time
 import uuid
 import warnings
@@ -14,10 +13,10 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
-from tqdm import tqdm
 
 from daskgrn.errors import InputError, TaskError
 from daskgrn.pipeline import remote
+from daskgrn.pipeline.progress import announce
 from daskgrn.pipeline.remote import BLIND, DONE, FAILED, UNFIT, Check, Outcome, envelope
 from daskgrn.pipeline.runner import RESUME, Consumer, Runner, Threads
 from daskgrn.store.run import Run
@@ -100,7 +99,7 @@ class Cluster(Runner):
         if len(workers := self._workers()) >= count:
             return workers
         if self.progress is not False and not quietly:
-            tqdm.write("Waiting for a worker to join the cluster.", sys.stderr)
+            announce("Waiting for a worker to join the cluster.", show=True)
         demand = self._map(str, [0])  # an adaptive cluster starts no worker until it has a task
         try:
             while len(workers := self._workers()) < count:
@@ -144,7 +143,7 @@ class Cluster(Runner):
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.map(task, blocks, key=f"daskgrn-{uuid.uuid4().hex}", pure=False)
 
-    def _next(self, finished: "SimpleQueue[Future]") -> Future:
+    def _next(self, finished: SimpleQueue[Future]) -> Future:
         self._tend()
         while True:
             with suppress(Empty):

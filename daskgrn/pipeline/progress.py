@@ -5,15 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tqdm import tqdm
+from tqdm.std import TqdmDefaultWriteLock, tqdm
 
 _FORMAT = "{desc:<16} {percentage:3.0f}%|{bar:24}| {n}/{total} blocks, {elapsed}, {remaining} left"
 _PATIENCE = 2.0
 
 
-def progress_bar(label: str, total: int, show: bool | None, done: int = 0) -> tqdm:
+class Bar(tqdm):
+    """With tqdm's lock for threads alone: its lock for processes would start one to track it."""
+
+
+Bar.set_lock(TqdmDefaultWriteLock.th_lock)
+
+
+def progress_bar(label: str, total: int, show: bool | None, done: int = 0) -> Bar:
     """With `show` None, the bar appears only if the stage lasts."""
-    return tqdm(
+    return Bar(
         desc=label,
         total=total,
         initial=done,
@@ -28,7 +35,7 @@ def progress_bar(label: str, total: int, show: bool | None, done: int = 0) -> tq
 
 def announce(message: str, show: bool | None) -> None:
     if show is not False:
-        tqdm.write(message, sys.stderr)
+        Bar.write(message, sys.stderr)
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from daskgrn.errors import InputError
 from daskgrn.io.names import NameIndex, some
+from daskgrn.pipeline.progress import Bar
 from daskgrn.simulate.checks import check_range, generator
 from daskgrn.simulate.circuit import Circuit
 from daskgrn.simulate.mass_action import MassAction
@@ -106,7 +106,7 @@ def population(
     hidden = None if progress else True  # None shows it on a terminal only
     with (
         ThreadPoolExecutor(threads) as pool,
-        tqdm(total=cells, unit="cell", leave=False, disable=hidden) as bar,
+        Bar(total=cells, unit="cell", leave=False, disable=hidden) as bar,
     ):
         for done in pool.map(sample, batches, rng.spawn(len(batches))):
             bar.update(done)
