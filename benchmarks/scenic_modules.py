@@ -1,6 +1,6 @@
 """Shows that pySCENIC's own code loads an export and builds modules from it.
 
-    python -m benchmarks.scenic_modules [--python PYTHON] [--environment FOLDER]
+    python -m benchmarks.scenic_modules --python PYTHON [--environment FOLDER]
 
 pySCENIC needs an older NumPy, so it gets its own environment, with Python 3.11 or 3.10.
 """
@@ -58,7 +58,7 @@ def check(python: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--python", required=True, help="Python 3.11 or 3.10, for pySCENIC")
     parser.add_argument("--environment", type=Path, help="keep pySCENIC's environment here")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

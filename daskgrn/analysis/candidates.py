@@ -28,7 +28,7 @@ class Candidates:
         *,
         directed: bool,
         regulators_only: bool,
-    ) -> "Candidates":
+    ) -> Candidates:
         """From the truth's rows as [regulator or target, row], without self-loops."""
         evaluated = np.bincount(ends.ravel(), minlength=genes) > 0
         regulators = np.bincount(ends[0, is_edge], minlength=genes) > 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from daskgrn.io.tables import read_metadata
 if TYPE_CHECKING:
     from daskgrn.network import Network
 
-Labels: TypeAlias = "str | os.PathLike[str] | Mapping[str, str] | pd.Series | pd.DataFrame"
+type Labels = str | os.PathLike[str] | Mapping[str, str] | pd.Series | pd.DataFrame
 
 
 @dataclass(frozen=True)

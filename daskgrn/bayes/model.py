@@ -78,7 +78,7 @@ class Fit:
         return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in asdict(self).items()}
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> "Fit":
+    def from_dict(cls, record: dict[str, Any]) -> Fit:
         values: dict[str, Any] = {field.name: record[field.name] for field in fields(cls)}
         arrays: dict[str, Any] = {k: np.array(v) for k, v in values.items() if isinstance(v, list)}
         return cls(**values | arrays)

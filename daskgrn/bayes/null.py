@@ -42,7 +42,7 @@ class Normal:
         return self.mean + self.sd * x
 
     @classmethod
-    def match(cls, edges: np.ndarray, counts: np.ndarray) -> "Normal":
+    def match(cls, edges: np.ndarray, counts: np.ndarray) -> Normal:
         """ln f0 = a + b t + c t²."""
         centre, span = edges.mean(), edges[-1] - edges[0]
         t, widths = _nodes((edges - centre) / span)
@@ -81,7 +81,7 @@ class Gamma:
         return self.shape * self.scale * root**3
 
     @classmethod
-    def match(cls, edges: np.ndarray, counts: np.ndarray) -> "Gamma":
+    def match(cls, edges: np.ndarray, counts: np.ndarray) -> Gamma:
         """ln f0 = a + b t + c ln t, integrated over ln t because f0 may have a pole at 0."""
         log_t, widths = _nodes(np.log(edges / edges[-1]))
         t = np.exp(log_t)

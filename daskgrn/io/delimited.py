@@ -40,7 +40,7 @@ class Chunk:
 
 
 @contextmanager
-def open_table(location: Location, *, spaces_separate: bool = True) -> Iterator["TextTable"]:
+def open_table(location: Location, *, spaces_separate: bool = True) -> Iterator[TextTable]:
     """Open UTF-8 text with any line ends. It is read once, so a pipe will do."""
     if location.suffix in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{location.name} is a spreadsheet; save the sheet as CSV UTF-8")

@@ -18,7 +18,7 @@ class Location:
     """An absolute path or a URL."""
 
     @classmethod
-    def of(cls, source: str | os.PathLike[str]) -> "Location":
+    def of(cls, source: str | os.PathLike[str]) -> Location:
         address = os.fspath(source)
         if "://" in address:
             return cls(address)
@@ -77,7 +77,7 @@ class Location:
         """
         try:
             yield
-        except (DaskgrnError, MemoryError):
+        except DaskgrnError, MemoryError:
             raise
         except Exception as error:
             if self.is_url:  # its text may quote the URL, and so may its traceback

@@ -117,7 +117,7 @@ def _from_array(data: Any, genes_in: str, gene_names: str | Sequence[str] | None
     if isinstance(data, list | tuple):
         try:
             data = np.array(data, dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("the list is no table of numbers; give rows of equal length") from None
     if not hasattr(data, "dtype") or not hasattr(data, "shape"):
         raise InputError(

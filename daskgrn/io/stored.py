@@ -139,7 +139,7 @@ def _read_range(array: Any, start: int, stop: int) -> np.ndarray:
     for number, row in enumerate(out):
         try:
             skipped_filters, packed = stored.read_direct_chunk((first + number * size,))
-        except (RuntimeError, OSError):  # never written, so it holds the fill value
+        except RuntimeError, OSError:  # never written, so it holds the fill value
             skipped_filters = True
         if skipped_filters:
             return array[start:stop]

@@ -165,7 +165,7 @@ class _Lines:
                 batch = batch.astype(dict.fromkeys(plain, "category"))
             categories = [batch[name].cat.categories for name in text]
             known = len(categories) == len(self._categories)
-            if not (known and all(map(pd.Index.equals, categories, self._categories))):
+            if not (known and all(map(pd.Index.equals, categories, self._categories, strict=True))):
                 # A missing value has the code -1, so each column's texts begin with an empty one.
                 names = chain.from_iterable(["", *as_names(each)] for each in categories)
                 self._categories, self._texts = categories, Texts(list(map(self._spell, names)))

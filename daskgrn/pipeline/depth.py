@@ -1,7 +1,6 @@
 """Each cell's depth: a weighted sum over all the input's genes, before any are selected."""
 
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +36,7 @@ def measure_depth(values: Values, groups: np.ndarray, runner: Runner) -> tuple[n
     return depth, share_depth(depth, weights**2 * found.variance)
 
 
-Factor: TypeAlias = np.ndarray | sparse.csr_array
+type Factor = np.ndarray | sparse.csr_array
 
 
 def _product(reading: Reading, factor: Factor, runner: Runner, *, over_genes: bool) -> np.ndarray:

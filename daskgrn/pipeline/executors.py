@@ -175,7 +175,7 @@ def _address_in(path: str, patience: float) -> str:
         try:
             with open(path, encoding="utf-8") as file:
                 return str(json.load(file)["address"])
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             being_written = not os.path.exists(path) or os.path.getsize(path) == 0
             if not being_written or time.monotonic() > deadline:
                 raise InputError(

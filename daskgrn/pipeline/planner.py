@@ -36,7 +36,7 @@ class Memory:
     threads: int
 
     @classmethod
-    def of(cls, options: Options, runner: Runner, input_bytes: int = 0) -> "Memory":
+    def of(cls, options: Options, runner: Runner, input_bytes: int = 0) -> Memory:
         """`input_bytes` is what the input takes, if this process holds it."""
         available, threads = runner.memory()
         asked = available if options.memory_limit is None else parse_limit(options.memory_limit)
@@ -66,7 +66,7 @@ class Plan:
     memory: Memory
 
     @classmethod
-    def make(cls, job: Job, options: Options, runner: Runner) -> "Plan":
+    def make(cls, job: Job, options: Options, runner: Runner) -> Plan:
         """With two bins for each gene, until `with_bins` knows better."""
         detected = job.values.survey.detected[job.genes]
         value_bytes = job.counts_dtype.itemsize if job.counts_dtype else 8
@@ -85,7 +85,7 @@ class Plan:
                 f"{size_text(memory.limit)}. Raise --memory-limit, or use fewer genes or bins."
             )
 
-    def with_bins(self, bins: np.ndarray) -> "Plan":
+    def with_bins(self, bins: np.ndarray) -> Plan:
         return replace(self, costs=replace(self.costs, bins=bins))
 
     def tasks(self, stage: str) -> int:
@@ -131,7 +131,7 @@ def check_disk(plan: Plan, objects: Objects) -> None:
 def parse_limit(limit: int | str) -> int:
     try:
         size = parse_bytes(limit)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         size = 0
     if size < 1 << 20:
         raise InputError(f"--memory-limit is {limit!r}; give a size with its unit, such as 8GB.")

@@ -40,7 +40,7 @@ class Posterior:
     """Why a refit lives only in memory."""
 
     @classmethod
-    def load(cls, run: Run) -> "Posterior":
+    def load(cls, run: Run) -> Posterior:
         stored = run.ledger.load(POSTERIOR)
         fit = stored["fit"] and bayes.Fit.from_dict(stored["fit"])
         weights = None

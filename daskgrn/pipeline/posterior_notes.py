@@ -48,7 +48,7 @@ class TopEdges:
     share: float
 
     @classmethod
-    def of(cls, fit: Fit, statistic: str, values: np.ndarray, counts: np.ndarray) -> "TopEdges":
+    def of(cls, fit: Fit, statistic: str, values: np.ndarray, counts: np.ndarray) -> TopEdges:
         top = fit.posterior(values) >= DEFAULT_POSTERIOR
         which = f"posterior >= {DEFAULT_POSTERIOR} without priors"
         if counts[top].sum() < _FEWEST_TOP_EDGES:

@@ -39,7 +39,7 @@ class Reading:
         lines, step = self.shape[self.matrix.by_gene], self.lines_per_block
         return [range(start, min(start + step, lines)) for start in range(0, lines, step)]
 
-    def then(self, transform: Transform) -> "Reading":
+    def then(self, transform: Transform) -> Reading:
         return replace(self, transforms=(*self.transforms, transform))
 
     def read(self, lines: range | np.ndarray, genes: np.ndarray | None = None) -> sparse.csr_array:

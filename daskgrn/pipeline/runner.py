@@ -36,7 +36,7 @@ def with_retries(function: Callable[[Any], Any], block: Any) -> Any:
     for pause in PAUSES:
         try:
             return function(block)
-        except (InputError, SupersededError):
+        except InputError, SupersededError:
             raise
         except Exception:
             time.sleep(pause)
@@ -57,7 +57,7 @@ class Runner(ABC):
         """The bytes that one process may use, and how many tasks it runs at once."""
 
     @abstractmethod
-    def limited_to(self, tasks: int) -> "Runner":
+    def limited_to(self, tasks: int) -> Runner:
         """The same runner, with at most so many tasks at once in each process."""
 
     @abstractmethod
@@ -70,7 +70,7 @@ class Runner(ABC):
     ) -> None:
         """Call `done(block, function(block))` for every block, never two at a time."""
 
-    def for_input(self, path: str | None) -> "Runner":
+    def for_input(self, path: str | None) -> Runner:
         """Where tasks that read the input run: on the workers only if they can see `path`."""
         return self
 

@@ -33,7 +33,7 @@ class Status:
     """Each stage's finished blocks, and its total if that is known."""
     faults: list[str] = field(default_factory=list)
     """The keys of the objects that are missing or bad."""
-    groups: dict[str, "Status"] = field(default_factory=dict)
+    groups: dict[str, Status] = field(default_factory=dict)
 
     @property
     def state(self) -> str:

@@ -37,7 +37,7 @@ class Input:
     notes: list[str]
 
     @classmethod
-    def read(cls, data: Any, options: Options) -> "Input":
+    def read(cls, data: Any, options: Options) -> Input:
         dataset = read_dataset(
             data,
             genes_in=options.genes_in,

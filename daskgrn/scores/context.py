@@ -37,7 +37,7 @@ class Context:
     """[gene]: NaN if fitted; else its only positive score, or infinity if it has none."""
 
     @classmethod
-    def fit(cls, family: str, moments: np.ndarray) -> "Context":
+    def fit(cls, family: str, moments: np.ndarray) -> Context:
         """By maximum likelihood."""
         single = moments[HIGHEST] <= moments[LOWEST] * (1 + _SAME)
         positive, total, squares, logs = moments[:LOWEST, ~single]

@@ -59,6 +59,5 @@ def _write_h5ad(simulation: Simulation, path: Path) -> None:
 
     genes = pd.DataFrame(index=simulation.expression.columns)
     data = anndata.AnnData(simulation.expression.to_numpy(), simulation.cells.copy(), genes)
-    # pandas 3 holds all text as nullable strings, which anndata writes only when told to.
-    with replacing(path) as temporary, anndata.settings.override(allow_write_nullable_strings=True):
+    with replacing(path) as temporary:
         data.write_h5ad(temporary)

@@ -26,7 +26,7 @@ class Grid:
     cell_block_size: int
 
     @classmethod
-    def fit(cls, detected: np.ndarray, cells: int) -> "Grid":
+    def fit(cls, detected: np.ndarray, cells: int) -> Grid:
         """From each gene's number of non-zero values."""
         genes, strip = len(detected), _WIDEST_STRIP
         worth_sharing = genes * (genes + cells) > 1 << 19

@@ -36,7 +36,7 @@ def read_index(objects: Objects) -> GroupIndex | None:
         stored = json.loads(objects.read(GROUP_INDEX).tobytes())
         if stored["checksum"] == digest(stored["index"]):
             return GroupIndex(**stored["index"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise StoreError(
         f"{objects.name} has a damaged {GROUP_INDEX}. Run the same `daskgrn infer` again."

@@ -53,7 +53,7 @@ class Ledger:
             )
 
     @property
-    def impatient(self) -> "Ledger":
+    def impatient(self) -> Ledger:
         """The same, without waiting for a server that fails."""
         return replace(self, objects=replace(self.objects, patient=False))
 
@@ -65,7 +65,7 @@ class Ledger:
         BlockWriter(self).save(key, content)
 
     @contextmanager
-    def block(self, stage: str, block: Block = 0) -> Iterator["BlockWriter"]:
+    def block(self, stage: str, block: Block = 0) -> Iterator[BlockWriter]:
         writer = BlockWriter(self)
         yield writer
         receipt = json.dumps({"identity": self.identity, "objects": writer.written}).encode()
@@ -97,7 +97,7 @@ class Ledger:
             if key.startswith(SCRATCH) == scratch and self._digest_of(key) != digest:
                 yield key
 
-    def workspaces(self) -> dict[str, "Ledger"]:
+    def workspaces(self) -> dict[str, Ledger]:
         """The ledgers of the later stages that were begun."""
         return {
             name: replace(self, objects=self.objects.under(f"{DERIVED}/{name}"), home=self.objects)

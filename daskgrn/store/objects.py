@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import google_crc32c
 import numpy as np
@@ -26,8 +26,6 @@ PAUSES = (0.5, 1, 2, 4, 8, 15, 30)
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial$")
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 _FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS)
-
-T = TypeVar("T")
 
 
 def checksum(content: Any) -> bytes:
@@ -51,7 +49,7 @@ class Objects:
     """For a temporary folder, the object that keeps it alive: `under` passes it on."""
 
     @classmethod
-    def at(cls, url: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> "Objects":
+    def at(cls, url: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> Objects:
         url = os.fspath(url)
         if "://" not in url or url.startswith("file://"):
             return cls(url, os.path.abspath(os.path.expanduser(url.removeprefix("file://"))))
@@ -81,7 +79,7 @@ class Objects:
     def local(self) -> bool:
         return isinstance(self.medium, Disk)
 
-    def under(self, folder: str) -> "Objects":
+    def under(self, folder: str) -> Objects:
         return replace(self, name=f"{self.name.rstrip('/')}/{folder}", root=self._path(folder))
 
     def write(self, key: str, *pieces: Any, check: Callable[[], None] | None = None) -> None:
@@ -165,7 +163,7 @@ class Objects:
         except ABSENT:
             return None
 
-    def _request(self, verb: str, operation: Callable[..., T], *arguments: Any) -> T:
+    def _request[T](self, verb: str, operation: Callable[..., T], *arguments: Any) -> T:
         """Retry what may pass. Errors are raised anew, since a driver's may quote credentials."""
         pauses = list(PAUSES if self.patient and not self.local else ())
         while True:

@@ -1,5 +1,5 @@
 # From the top of the checkout:  docker build -f deploy/docker/Dockerfile -t daskgrn:local .
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 COPY pyproject.toml README.md /src/
 COPY daskgrn /src/daskgrn

@@ -21,12 +21,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:::anndata", "ignore::UserWarning
 IDS = [f"ENSMUSG0000000000{at}" for at in range(4)]
 
 
-@pytest.fixture(autouse=True)
-def _nullable_strings():
-    with anndata.settings.override(allow_write_nullable_strings=True):
-        yield
-
-
 def example(container=sparse.csr_matrix):
     obs = pd.DataFrame(
         {

@@ -80,7 +80,7 @@ def test_every_kind_of_object_is_checked_and_repaired(whole, store, spoil):
             except daskgrn.StoreError as error:
                 assert "daskgrn infer" in str(error)  # noqa: PT017
             else:
-                assert all(map(np.array_equal, read, results)), key
+                assert all(map(np.array_equal, read, results, strict=True)), key
 
         before = receipts(store)
         daskgrn.infer(COUNTS, store)
@@ -92,7 +92,7 @@ def test_every_kind_of_object_is_checked_and_repaired(whole, store, spoil):
             assert len(again) <= 1, key
         assert daskgrn.status(store, verify=True).state == "finished", key
         if "derived" in key:
-            assert all(map(np.array_equal, everything(store), results)), key
+            assert all(map(np.array_equal, everything(store), results, strict=True)), key
         if re.search("direct.*terms", key):  # only missing evidence would need them again
             for name in differences(contents(store), stored):
                 (store / name).write_bytes(stored[name])
@@ -104,7 +104,7 @@ def test_a_later_stage_repairs_itself(whole, store):
         for file in [path] if path.is_file() else path.iterdir():
             flip_a_bit(file)
     assert len(daskgrn.status(store, verify=True).faults) >= len(LATER)
-    assert all(map(np.array_equal, everything(store), whole[1]))
+    assert all(map(np.array_equal, everything(store), whole[1], strict=True))
 
 
 def test_zeros_and_a_chunk_from_another_place_are_found_and_replaced(whole, store):
