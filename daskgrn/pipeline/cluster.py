@@ -98,8 +98,8 @@ class Cluster(Runner):
     def wait_for_workers(self, count: int = 1, *, quietly: bool = False) -> dict[str, Any]:
         if len(workers := self._workers()) >= count:
             return workers
-        if self.progress is not False and not quietly:
-            announce("Waiting for a worker to join the cluster.", show=True)
+        if not quietly:
+            announce("Waiting for a worker to join the cluster.", self.progress)
         demand = self._map(str, [0])  # an adaptive cluster starts no worker until it has a task
         try:
             while len(workers := self._workers()) < count:
